@@ -1,0 +1,5 @@
+import type { Check } from "./check";
+
+export const computeShape = {};
+
+export const computeChecks: readonly Check[] = [];

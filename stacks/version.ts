@@ -1,0 +1,2 @@
+/** This package's version. */
+export const VERSION: string = require("ekstack/package.json").version;
