@@ -1,0 +1,22 @@
+import { UserError } from "../errors";
+import type { Aws } from "./clients";
+
+/** Who AWS says we are. */
+export interface Caller {
+  readonly account: string;
+  /** As STS gives it: a session's ARN for a role. */
+  readonly arn: string;
+  readonly partition: string;
+}
+
+/** Finds the caller, and refuses one outside `aws.accountId`. */
+export async function checkAccount(aws: Aws): Promise<Caller> {
+  const { Account: account = "", Arn: arn = "" } = await aws.sts.getCallerIdentity({});
+  const expected = aws.target.accountId;
+  if (expected !== undefined && expected !== account) {
+    throw new UserError(
+      `aws.accountId is ${expected}, but your credentials are for account ${account} (${arn}). Switch profile, or set aws.profile or aws.assumeRoleArn.`,
+    );
+  }
+  return { account, arn, partition: arn.split(":")[1] ?? "aws" };
+}

@@ -1,0 +1,5 @@
+export { type Caller, checkAccount } from "./account";
+export { requireAwsCli } from "./aws-cli";
+export { Aws, all, tagMap } from "./clients";
+export type { AwsTarget } from "./credentials";
+export { isAwsError, unless } from "./errors";
