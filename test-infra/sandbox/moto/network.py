@@ -1,0 +1,60 @@
+"""moto deletes a subnet, a security group or a VPC whatever still uses it. AWS refuses, and teardown must cope."""
+
+from mend import mend
+from moto.ec2.exceptions import DependencyViolationError, EC2ClientError
+from moto.ec2.models import EC2Backend
+from moto.elb.models import elb_backends
+from moto.elbv2.models import elbv2_backends
+
+
+def load_balancers(ec2):
+    """Yields the subnets and security groups of each. moto gives them no network interfaces."""
+    for balancer in elbv2_backends[ec2.account_id][ec2.region_name].load_balancers.values():
+        yield [subnet.id for subnet in balancer.subnets], balancer.security_groups or []
+    for balancer in elb_backends[ec2.account_id][ec2.region_name].load_balancers.values():
+        yield balancer.subnets or [], balancer.security_groups or []
+
+
+@mend(EC2Backend, "delete_subnet")
+def delete_subnet(original, ec2, subnet_id):
+    interfaces = any(interface.subnet.id == subnet_id for interface in ec2.enis.values())
+    if interfaces or any(subnet_id in subnets for subnets, _ in load_balancers(ec2)):
+        raise DependencyViolationError(f"The subnet '{subnet_id}' has dependencies and cannot be deleted.")
+    return original(ec2, subnet_id)
+
+
+@mend(EC2Backend, "delete_security_group")
+def delete_security_group(original, ec2, name=None, group_id=None):
+    group = ec2.get_security_group_from_id(group_id)
+    if group:
+        others = [other for other in ec2.groups[group.vpc_id].values() if other is not group]
+        rules = [rule for other in others for rule in other.ingress_rules + other.egress_rules]
+        if (
+            any(group in interface.group_set for interface in ec2.enis.values())
+            or any(group_id in groups for _, groups in load_balancers(ec2))
+            or any((rule.source_group or {}).get("GroupId") == group_id for rule in rules)
+        ):
+            raise DependencyViolationError(f"resource {group_id} has a dependent object")
+    return original(ec2, name, group_id)
+
+
+@mend(EC2Backend, "delete_vpc")
+def delete_vpc(original, ec2, vpc_id):
+    groups = any(group.name != "default" for group in ec2.groups.get(vpc_id, {}).values())
+    gateways = any(gateway.vpc and gateway.vpc.id == vpc_id for gateway in ec2.internet_gateways.values())
+    endpoints = any(each.vpc_id == vpc_id and each.state != "deleted" for each in ec2.vpc_end_points.values())
+    if groups or gateways or endpoints:
+        raise DependencyViolationError(f"The vpc '{vpc_id}' has dependencies and cannot be deleted.")
+    return original(ec2, vpc_id)
+
+
+@mend(EC2Backend, "delete_nat_gateway")
+def delete_nat_gateway(original, ec2, nat_gateway_id):
+    if nat_gateway_id not in ec2.nat_gateways:
+        raise EC2ClientError("NatGatewayNotFound", f"NAT gateway {nat_gateway_id} was not found")
+    gateway = original(ec2, nat_gateway_id)
+    for address in ec2.addresses:
+        if address.eni is gateway._eni:
+            ec2.disassociate_address(association_id=address.association_id)
+    ec2.enis.pop(gateway._eni.id, None)
+    return gateway
