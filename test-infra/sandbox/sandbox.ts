@@ -1,0 +1,35 @@
+import { mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Moto } from "./account/moto";
+import { type Address, furnish } from "./environment";
+import { asset } from "./paths";
+import { onExit } from "./processes";
+import { installTools } from "./tools";
+
+export interface Sandbox extends Address {
+  /** Settles when `ekstack-sandbox down` asks for it. */
+  readonly stopRequested: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** When this fails, let the process end: whatever was started goes with it. */
+export async function startSandbox(): Promise<Sandbox> {
+  const tools = await installTools();
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "ekstack-sandbox-")));
+  const cleanUp = onExit([asset("shell/clean-up.sh"), dir]);
+  furnish(dir, tools);
+  const moto = await Moto.start(tools, join(dir, "logs"));
+  // Loaded only now, so that the AWS SDK and moto take their second each side by side.
+  const { startServices } = await import("./services.js");
+  await moto.ready();
+  const services = await startServices(dir, tools, moto);
+  return {
+    ...services,
+    async stop(): Promise<void> {
+      await services.stop();
+      await moto.process.stop();
+      await cleanUp();
+    },
+  };
+}
