@@ -4,6 +4,13 @@ const shared = {
   setupFiles: ["<rootDir>/test-infra/support/seed.ts"],
 };
 
+const deploying = {
+  ...shared,
+  globalSetup: "<rootDir>/test-infra/support/global-setup.ts",
+  globalTeardown: "<rootDir>/test-infra/support/global-teardown.ts",
+  setupFilesAfterEnv: ["<rootDir>/test-infra/support/timeouts.ts"],
+};
+
 module.exports = {
   projects: [
     {
@@ -12,7 +19,7 @@ module.exports = {
       testMatch: ["**/*.test.ts"],
       testPathIgnorePatterns: ["/test-infra/(acceptance|long)/"],
     },
-    { ...shared, displayName: "acceptance", testMatch: ["**/test-infra/acceptance/**/*.test.ts"] },
-    { ...shared, displayName: "long", testMatch: ["**/test-infra/long/**/*.test.ts"] },
+    { ...deploying, displayName: "acceptance", testMatch: ["**/test-infra/acceptance/**/*.test.ts"] },
+    { ...deploying, displayName: "long", testMatch: ["**/test-infra/long/**/*.test.ts"] },
   ],
 };

@@ -27,6 +27,9 @@ export function addressIn({
 const AMBIENT =
   /^(AWS_|KUBE_|KUBECONFIG$|KUBERNETES_(MASTER|SERVICE_)|HELM_(KUBE|DRIVER|NAMESPACE)|TFE_|TF_(CLI_ARGS|CLOUD_|TOKEN_|WORKSPACE$|PLUGIN_CACHE|REATTACH))/;
 
+/** No telemetry, no look for a newer version, no pager. */
+export const QUIET_TOOLS = { CHECKPOINT_DISABLE: "1", DISABLE_VERSION_CHECK: "true", AWS_PAGER: "" };
+
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
@@ -84,7 +87,6 @@ export function environmentIn({ dir, endpoint, controls }: Address, outer: NodeJ
     AWS_CONFIG_FILE: join(dir, "aws-config"),
     AWS_SHARED_CREDENTIALS_FILE: join(dir, "aws-credentials"),
     AWS_EC2_METADATA_DISABLED: "true",
-    AWS_PAGER: "",
 
     KUBECONFIG: join(dir, "kubeconfig"),
     KUBECACHEDIR: join(dir, "kube-cache"),
@@ -100,7 +102,6 @@ export function environmentIn({ dir, endpoint, controls }: Address, outer: NodeJ
     CDKTF_HOME: join(dir, "cdktf"),
     CDKTF_DISABLE_PLUGIN_CACHE_ENV: "true",
     CDKTF_SKIP_PROVIDER_LOCK: "true",
-    CHECKPOINT_DISABLE: "1",
-    DISABLE_VERSION_CHECK: "true",
+    ...QUIET_TOOLS,
   };
 }

@@ -1,0 +1,25 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { parse, stringify } from "yaml";
+
+/** Maps are merged, anything else replaces what is there, and `undefined` removes its key. */
+export type Patch = Readonly<Record<string, unknown>>;
+
+function isMap(value: unknown): value is Patch {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function merge(base: Patch, patch: Patch): Patch {
+  const merged = Object.entries(patch).map(([key, value]) => {
+    const current = base[key];
+    return [key, isMap(value) && isMap(current) ? merge(current, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+export function readConfig(file: string): Patch {
+  return parse(readFileSync(file, "utf8"), { merge: true }) ?? {};
+}
+
+export function patchConfig(file: string, patch: Patch): void {
+  writeFileSync(file, stringify(merge(readConfig(file), patch), { aliasDuplicateObjects: false }));
+}
