@@ -13,8 +13,11 @@ export function literal(text: string): string {
 
 function escapePart(text: string, beforeToken: boolean): string {
   const escaped = text.replace(/[$%]\{/g, (opening) => opening[0] + opening);
-  // A dollar sign just before a token would escape that token.
-  return beforeToken && escaped.endsWith("$") ? `${escaped.slice(0, -1)}\${"$"}` : escaped;
+  if (!beforeToken) return escaped;
+  // A dollar sign just before a token would escape it, and after an unclosed "${" cdktf drops the token's braces.
+  const unclosed = escaped.lastIndexOf("${") > escaped.lastIndexOf("}");
+  if (!unclosed && !escaped.endsWith("$")) return escaped;
+  return escaped.replace(/(?<!\$)\$*$/, (dollars) => `\${"${dollars}"}`);
 }
 
 /** `literal` for the keys and values of a map, such as tags. */
