@@ -1,3 +1,4 @@
+import { ROLE_PURPOSES } from "../modules/iam/schema";
 import { physicalName } from "../modules/shared/names";
 import { partitionOf } from "../modules/shared/partition";
 import type { Problem } from "../modules/shared/problems";
@@ -51,16 +52,8 @@ function* oneAccount({ aws, state, region }: Spec): Iterable<Problem> {
   }
 }
 
-const OWN_ROLES = {
-  clusterRoleArn: "cluster",
-  nodeRoleArn: "node",
-  managedNodeRoleArn: "managed-node",
-  fargateRoleArn: "fargate",
-  autoModeNodeRoleArn: "auto-node",
-} as const;
-
 function* existingRolesAreNotOurs({ iam, name, region }: Spec): Iterable<Problem> {
-  for (const [key, purpose] of Object.entries(OWN_ROLES) as [keyof typeof OWN_ROLES, string][]) {
+  for (const [key, purpose] of Object.entries(ROLE_PURPOSES) as [keyof typeof ROLE_PURPOSES, string][]) {
     if (iam[key]?.endsWith(`/${physicalName("role", { name, region }, purpose)}`)) {
       yield {
         path: ["iam", key],

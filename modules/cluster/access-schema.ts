@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Problem, reporting, shown } from "../shared/problems";
-import { known, knownAs, principalArn, setOf } from "../shared/values";
+import { known, knownAs, principalArn, setOf, tags } from "../shared/values";
 
 const principal = principalArn.refine(
   (arn) => !arn.includes(":role/aws-service-role/"),
@@ -33,6 +33,7 @@ const entry = z.strictObject({
     .describe("What it may do."),
   kubernetesGroups: setOf(notReserved).default([]).describe("Groups that your own role bindings name."),
   username: notReserved.optional().describe("Its name in Kubernetes. By default EKS makes one from the ARN."),
+  tags: tags.optional().describe("Tags for this entry alone."),
 });
 
 const settings = z.strictObject({
@@ -61,4 +62,21 @@ function* accessProblems({ admins, entries }: AccessSettings): Iterable<Problem>
       yield { path: ["entries", index, "policies", repeated], message };
     }
   }
+}
+
+export const ADMIN_POLICY = "AmazonEKSClusterAdminPolicy";
+export const VIEWER_POLICY = "AmazonEKSViewPolicy";
+
+export type Grant = AccessSettings["entries"][number];
+
+/** What each principal gets. An admin's or viewer's policy holds in the whole cluster, whatever its entry says. */
+export function grantsOf({ admins, viewers, entries }: AccessSettings): Grant[] {
+  const grants = new Map(entries.map((grant) => [grant.principalArn, grant]));
+  const give = (arn: string, name: string): void => {
+    const grant = grants.get(arn) ?? { principalArn: arn, policies: [], kubernetesGroups: [] };
+    grants.set(arn, { ...grant, policies: [...grant.policies.filter((policy) => policy.name !== name), { name }] });
+  };
+  for (const arn of admins) give(arn, ADMIN_POLICY);
+  for (const arn of viewers) give(arn, VIEWER_POLICY);
+  return [...grants.values()];
 }

@@ -16,8 +16,11 @@ const logs = z.strictObject({
   kmsKeyArn: z
     .union([kmsKeyArn, z.literal(false)])
     .optional()
-    .describe("Their key, or false for CloudWatch's own encryption. By default the cluster's key."),
+    .describe(
+      "Their key, or false for CloudWatch's own encryption. By default the cluster's key, unless they would outlive it.",
+    ),
   keepOnDestroy: z.boolean().default(false).describe("Leave the log group in place when the cluster is destroyed."),
+  tags: tags.optional().describe("Tags for the log group alone."),
 });
 
 const prefix = knownAs(/^(?!system:)/, "a prefix that EKS takes", 'Do not start it with "system:".').optional();
@@ -56,7 +59,7 @@ const settings = z.strictObject({
     .min(2)
     .optional()
     .describe("The control plane's subnets in an existing VPC, where one for each zone is not enough."),
-  securityGroupIds: setOf(ec2Id("sg")).max(4).default([]).describe("More security groups for the control plane."),
+  securityGroupIds: setOf(ec2Id("sg")).max(5).default([]).describe("More security groups for the control plane."),
   deletionProtection: z
     .boolean()
     .default(true)
@@ -75,7 +78,7 @@ const settings = z.strictObject({
     .enum(["standard", "extended"])
     .default("extended")
     .describe("When standard support ends, EKS upgrades the cluster (standard) or charges more (extended)."),
-  zonalShift: z.boolean().default(false).describe("Let Application Recovery Controller shift traffic from a zone."),
+  zonalShift: z.boolean().optional().describe("Let Application Recovery Controller shift traffic from a zone."),
   authenticationMode: z
     .enum(["API", "API_AND_CONFIG_MAP"])
     .default("API")
@@ -167,4 +170,9 @@ export function controlPlaneSubnets(network: {
   readonly controlPlaneSubnetIds?: Readonly<Record<string, string>>;
 }): Readonly<Record<string, string>> {
   return network.controlPlaneSubnetIds ?? network.privateSubnetIds;
+}
+
+/** EKS writes to this name and no other. */
+export function logGroupName(cluster: { readonly name: string }): string {
+  return `/aws/eks/${cluster.name}/cluster`;
 }

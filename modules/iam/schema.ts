@@ -4,6 +4,15 @@ import { type Problem, reporting } from "../shared/problems";
 import { hasToken } from "../shared/token";
 import { knownAs, orToken, policyArn, roleArn, roleName, setOf } from "../shared/values";
 
+/** What each role is for, by the setting that names an existing one. The purpose is part of the role's name. */
+export const ROLE_PURPOSES = {
+  clusterRoleArn: "cluster",
+  nodeRoleArn: "node",
+  managedNodeRoleArn: "managed-node",
+  fargateRoleArn: "fargate",
+  autoModeNodeRoleArn: "auto-node",
+} as const;
+
 const NODE_ROLE_KEYS = ["nodeRoleArn", "managedNodeRoleArn", "fargateRoleArn", "autoModeNodeRoleArn"] as const;
 
 const settings = z.strictObject({

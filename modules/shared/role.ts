@@ -2,7 +2,7 @@ import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
-import type { ITerraformDependable } from "cdktf";
+import { Fn, type ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import type { Owner } from "./interfaces";
 import { physicalName } from "./names";
@@ -74,4 +74,9 @@ export class Role extends Construct {
       dependsOn: [...this.dependencies],
     });
   }
+}
+
+/** The name in a role's ARN, which may be a token. */
+export function roleNameOf(arn: string): string {
+  return hasToken(arn) ? Fn.element(Fn.reverse(Fn.split("/", arn)), 0) : arn.slice(arn.lastIndexOf("/") + 1);
 }

@@ -12,3 +12,8 @@ export function tagsOf(owner: Owner, ...more: readonly (Tags | undefined)[]): Re
   const ours = owner.adopted ? {} : { [OWNER_TAG]: owner.name };
   return literalMap(Object.assign({}, owner.tags, ...more, ours));
 }
+
+/** `tagsOf` with a `Name`, for what EC2's console would otherwise show by its id alone. */
+export function namedTags(owner: Owner, ...parts: readonly string[]): Record<string, string> {
+  return tagsOf(owner, { Name: [owner.name, ...parts].join("-") });
+}

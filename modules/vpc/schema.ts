@@ -25,6 +25,10 @@ const ownVpc = z.strictObject({
     .prefault({})
     .describe("Explicit CIDR blocks."),
   controlPlaneSubnets: z.boolean().default(false).describe("Give the control plane small subnets of its own."),
+  publicIpOnLaunch: z
+    .boolean()
+    .default(false)
+    .describe("Give a public address to whatever starts in a public subnet. EKS wants it for public managed groups."),
   endpoints: setOf(knownAs(/^[a-z0-9][a-z0-9.-]*$/, "the name of a service", 'Use one such as "secretsmanager".'))
     .default([])
     .describe('More interface endpoints, by service, such as "secretsmanager".'),
@@ -36,8 +40,8 @@ const ownVpc = z.strictObject({
         retentionDays: logRetentionDays.optional().describe("How long the logs are kept. By default 365 days."),
       }),
     ])
-    .default(true)
-    .describe("Flow logs in CloudWatch, encrypted."),
+    .default(false)
+    .describe("Flow logs in CloudWatch, encrypted with a key of their own."),
   ipv6: z.boolean().default(false).describe("Give the VPC and its subnets IPv6 addresses too."),
 });
 
