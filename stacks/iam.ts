@@ -1,0 +1,44 @@
+import type { Construct } from "constructs";
+import { ownerOf, type Spec } from "../config/spec";
+import { Iam } from "../modules/iam/iam";
+import type { NodeKind } from "../modules/iam/props";
+import type { Roles } from "../modules/shared/interfaces";
+import { BaseStack, type StackProps } from "./base";
+import { addPreflight } from "./preflight";
+
+const OUTPUTS = {
+  clusterRoleArn: "cluster_role_arn",
+  nodeRoleArn: "node_role_arn",
+  nodeInstanceProfile: "node_instance_profile",
+  managedNodeRoleArn: "managed_node_role_arn",
+  fargateRoleArn: "fargate_role_arn",
+  autoModeNodeRoleArn: "auto_mode_node_role_arn",
+} as const;
+const FIELDS = Object.keys(OUTPUTS) as (keyof typeof OUTPUTS)[];
+
+export class IamStack extends BaseStack {
+  readonly iam: Iam;
+
+  constructor(scope: Construct, props: StackProps) {
+    super(scope, "iam", props);
+    const { spec } = props;
+    addPreflight(this, spec);
+    const { path: _path, permissionsBoundaryArn: _boundary, ...settings } = spec.iam;
+    this.iam = new Iam(this, "iam", { ...ownerOf(spec), ...settings, nodeKinds: nodeKindsOf(spec) });
+    // Terraform drops an output that is null, so a role that there is not is published as "".
+    this.publish(Object.fromEntries(FIELDS.map((field) => [OUTPUTS[field], this.iam[field] ?? ""])));
+  }
+
+  /** The roles, as a later stack sees them. */
+  rolesFor(reader: BaseStack): Roles {
+    const state = reader.read(this);
+    const present = FIELDS.filter((field) => this.iam[field]).map((field) => [field, state.getString(OUTPUTS[field])]);
+    return Object.fromEntries(present);
+  }
+}
+
+/** Each kind has its role whether it has nodes or not: this stack runs first, and would take it from nodes that remain. */
+function nodeKindsOf(spec: Spec): NodeKind[] {
+  const kinds: NodeKind[] = spec.adopted ? [] : ["self-managed", "managed", "fargate"];
+  return spec.cluster.autoMode === undefined ? kinds : [...kinds, "auto-mode"];
+}

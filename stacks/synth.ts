@@ -1,0 +1,11 @@
+import { App } from "cdktf";
+import type { Spec } from "../config/spec";
+import { EksStacks, type EksStacksOptions } from "./compose";
+
+/** Writes `<outdir>/stacks/<name>/cdk.tf.json` for each stack, and returns the folder. By default it is cdktf's. */
+export function synthesize(spec: Spec, outdir?: string, options?: EksStacksOptions): string {
+  const app = new App({ outdir, stackTraces: false });
+  new EksStacks(app, spec, options);
+  app.synth();
+  return app.outdir;
+}
