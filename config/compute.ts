@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { asgNodeGroupProblems, asgNodeGroupSchema } from "../modules/asg_nodegroup/schema";
 import { fargateProfileSchema } from "../modules/fargate_profile/schema";
-import { managedNodeGroupProblems, managedNodeGroupSchema } from "../modules/managed_nodegroup/schema";
-import type { Surroundings } from "../modules/node/checks";
+import { managedNodeGroupSchema } from "../modules/managed_nodegroup/schema";
+import { type Surroundings, surroundingProblems } from "../modules/node/checks";
 import { placementProblems } from "../modules/node/placement";
 import { groupName, MOST_POLICIES } from "../modules/node/schema";
 import { type Problem, under } from "../modules/shared/problems";
@@ -46,7 +46,7 @@ function* selfManagedFit(spec: Spec): Iterable<Problem> {
 
 function* managedFit(spec: Spec): Iterable<Problem> {
   for (const [name, group] of Object.entries(spec.managedNodeGroups)) {
-    yield* under(["managedNodeGroups", name], managedNodeGroupProblems(group, surroundings(spec)));
+    yield* under(["managedNodeGroups", name], surroundingProblems(group, surroundings(spec)));
     if (group.subnets === "public" && !("id" in spec.vpc)) {
       const message =
         "EKS wants public subnets that give every instance an address, and ekstack's do not. Move the group to nodeGroups.";

@@ -1,11 +1,63 @@
-import type { Construct } from "constructs";
+import type { TerraformElement } from "cdktf";
+import type { Construct, Node } from "constructs";
+import { AsgNodeGroup } from "../modules/asg_nodegroup";
+import { HeldImage } from "../modules/asg_nodegroup/held-image";
+import { FargateProfile } from "../modules/fargate_profile";
+import { ManagedNodeGroup } from "../modules/managed_nodegroup";
+import { imageAddress } from "../modules/node/marks";
+import { hasOwnRole, type NodeSettings } from "../modules/node/schema";
+import type { ControlPlane, Network, Roles } from "../modules/shared/interfaces";
 import { BaseStack, type StackProps } from "./base";
-import type { ClusterStack } from "./cluster";
-import type { IamStack } from "./iam";
-import type { VpcStack } from "./vpc";
 
+interface Upstream {
+  readonly vpc: { networkFor(reader: BaseStack): Network };
+  readonly iam: { rolesFor(reader: BaseStack): Roles };
+  readonly cluster: { controlPlaneFor(reader: BaseStack): ControlPlane };
+}
+
+/** All of the cluster's compute, by name. */
 export class AsgNodegroupStack extends BaseStack {
-  constructor(scope: Construct, props: StackProps, _upstream: { vpc: VpcStack; iam: IamStack; cluster: ClusterStack }) {
+  readonly nodeGroups: Readonly<Record<string, AsgNodeGroup>>;
+  readonly managedGroups: Readonly<Record<string, ManagedNodeGroup>>;
+  readonly fargateProfiles: Readonly<Record<string, FargateProfile>>;
+
+  constructor(scope: Construct, props: StackProps, { vpc, iam, cluster }: Upstream) {
     super(scope, "asg_nodegroup", props);
+    const { spec } = props;
+    const given = { cluster: cluster.controlPlaneFor(this), network: vpc.networkFor(this), roles: iam.rolesFor(this) };
+    // A group's own role has all that the shared one has.
+    const policies = (group: NodeSettings): { policyArns?: string[] } =>
+      hasOwnRole(group) ? { policyArns: [...spec.iam.nodePolicyArns, ...(group.policyArns ?? [])] } : {};
+
+    this.nodeGroups = mapValues(
+      spec.nodeGroups,
+      (group, name) => new AsgNodeGroup(this, `asg-${name}`, { ...given, name, ...group, ...policies(group) }),
+    );
+    this.managedGroups = mapValues(
+      spec.managedNodeGroups,
+      (group, name) => new ManagedNodeGroup(this, `managed-${name}`, { ...given, name, ...group, ...policies(group) }),
+    );
+    this.fargateProfiles = mapValues(
+      spec.fargateProfiles,
+      (profile, name) => new FargateProfile(this, `fargate-${name}`, { ...given, name, ...profile }),
+    );
+
+    this.publish({
+      auto_scaling_group_names: mapValues(this.nodeGroups, (group) =>
+        Object.values(group.autoScalingGroups).map((asg) => asg.name),
+      ),
+      managed_node_group_names: mapValues(this.managedGroups, ({ resource }) => resource.nodeGroupName),
+      fargate_profile_names: mapValues(this.fargateProfiles, ({ resource }) => resource.fargateProfileName),
+    });
   }
+
+  /** People type the address of a group's image, after `-replace`. */
+  protected override allocateLogicalId(element: TerraformElement | Node): string {
+    if (!(element instanceof HeldImage)) return super.allocateLogicalId(element);
+    return imageAddress(element.groupName).replace(`${element.terraformResourceType}.`, "");
+  }
+}
+
+function mapValues<T, U>(map: Readonly<Record<string, T>>, make: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, make(value, key)]));
 }

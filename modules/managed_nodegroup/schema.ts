@@ -1,11 +1,5 @@
 import { z } from "zod";
-import {
-  groupProblems,
-  hardwareProblems,
-  type Surroundings,
-  surroundingProblems,
-  templateProblems,
-} from "../node/checks";
+import { groupProblems, hardwareProblems, templateProblems } from "../node/checks";
 import { hasGpu } from "../node/identity";
 import { taintsOf } from "../node/labels";
 import { nodeShape, templateShape } from "../node/schema";
@@ -91,11 +85,6 @@ export function amiTypeOf(group: ManagedNodeGroupSettings): string {
 
 function amiFamily({ os, architecture }: ManagedNodeGroupSettings): string {
   return `${os.toUpperCase()}_${architecture === "arm64" ? "ARM_64" : "x86_64"}`;
-}
-
-/** What the group must agree on with its cluster and network. */
-export function managedNodeGroupProblems(group: ManagedNodeGroupSettings, around: Surroundings): Iterable<Problem> {
-  return surroundingProblems(group, around);
 }
 
 function* ownProblems(group: ManagedNodeGroupSettings): Iterable<Problem> {

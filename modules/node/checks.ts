@@ -23,11 +23,13 @@ export function* groupProblems(group: NodeSettings): Iterable<Problem> {
   if (group.max !== undefined && group.min > group.max) {
     yield { path: ["min"], message: `${group.min} is above max, ${group.max}. Lower it, or raise max.` };
   }
-  if (group.roleArn && group.policyArns) {
-    yield {
-      path: ["policyArns"],
-      message: "ekstack does not change an existing role. Attach these yourself, or remove roleArn.",
-    };
+  for (const key of ["policyArns", "statements"] as const) {
+    if (group.roleArn && group[key]) {
+      yield {
+        path: [key],
+        message: "ekstack does not change an existing role. Attach these yourself, or remove roleArn.",
+      };
+    }
   }
   if (group.instanceTypes) {
     for (const key of ["instanceFamily", "instanceSize"] as const) {

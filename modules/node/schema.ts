@@ -1,6 +1,8 @@
 import { isIP } from "node:net";
 import { z } from "zod";
+import { permissionShape } from "../pod_role/schema";
 import { POLICY_LIMITS } from "../shared/policy";
+import { parseProps } from "../shared/problems";
 import { ec2Id, knownAs, orToken, policyArn, roleArn, setOf, tags, zone } from "../shared/values";
 import { INSTANCE_FAMILIES } from "./instance-types";
 import { nodeLabels, nodeTaints } from "./labels";
@@ -12,6 +14,11 @@ export const groupName = knownAs(
   "a name for a group",
   "Use up to 63 letters, digits, hyphens and underscores, starting and ending with a letter or digit.",
 );
+
+/** Throws, as for any other prop, if a construct was given a name that no group can have. */
+export function parseName(where: Parameters<typeof parseProps>[0], name: string): void {
+  parseProps(where, z.object({ name: groupName }), { name });
+}
 
 export const instanceType = knownAs(
   /^[a-z][a-z0-9-]*\.[a-z0-9-]+$/,
@@ -111,6 +118,7 @@ export const nodeShape = {
     .max(MOST_POLICIES)
     .optional()
     .describe("Give the group a role of its own, with these policies beside those that a node needs."),
+  statements: permissionShape.statements.describe("Give the group a role of its own, with this inline policy."),
   roleArn: roleArn.optional().describe("An existing role for the nodes. By default the one that such groups share."),
   ...templateShape,
 };
@@ -121,6 +129,10 @@ export type NodeSettings = z.output<z.ZodObject<typeof nodeShape>> & {
 
 export function maxOf(group: Pick<NodeSettings, "min" | "max">): number {
   return group.max ?? Math.max(group.min, DEFAULT_MAX);
+}
+
+export function hasOwnRole(group: Pick<NodeSettings, "policyArns" | "statements">): boolean {
+  return Boolean(group.policyArns ?? group.statements);
 }
 
 function isAddress(text: string): boolean {

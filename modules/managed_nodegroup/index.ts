@@ -1,0 +1,190 @@
+import { AutoscalingGroupTagA } from "@cdktf/provider-aws/lib/autoscaling-group-tag";
+import {
+  EksNodeGroup,
+  type EksNodeGroupConfig,
+  type EksNodeGroupLaunchTemplate,
+} from "@cdktf/provider-aws/lib/eks-node-group";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { DataResource } from "cdktf";
+import { Construct } from "constructs";
+import { surroundingProblems } from "../node/checks";
+import { identityOf } from "../node/identity";
+import { instanceTypesOf } from "../node/instance-types";
+import { DRAINED_TAINT, GROUP_TAG, managedNamePrefix } from "../node/marks";
+import { subnetIdsOf, zonesByTier } from "../node/placement";
+import type { NodeGroupProps } from "../node/props";
+import { ownRole, sharedRole } from "../node/role";
+import { parseName } from "../node/schema";
+import { NodeTemplate } from "../node/template";
+import type { ControlPlane, Roles } from "../shared/interfaces";
+import { digest, physicalName } from "../shared/names";
+import { parseProps, refuse } from "../shared/problems";
+import type { Role } from "../shared/role";
+import { tagsOf } from "../shared/tags";
+import { literal, literalMap } from "../shared/text";
+import { liveStateOf } from "./live";
+import { amiTypeOf, type ManagedNodeGroupSettings, managedNodeGroupSchema } from "./schema";
+
+/** A number of nodes, or a share of them such as "25%". */
+type CountOrShare = number | string;
+
+export interface ManagedNodeGroupProps extends NodeGroupProps {
+  /**
+   * The role that managed groups share.
+   * @default none: the group needs `policyArns` or `roleArn`
+   */
+  readonly roles?: Pick<Roles, "managedNodeRoleArn" | "dependencies">;
+  /** @default on-demand */
+  readonly capacity?: "on-demand" | "spot";
+  /**
+   * How many nodes EKS replaces at once.
+   * @default 1
+   */
+  readonly maxUnavailable?: CountOrShare;
+  /**
+   * Let EKS replace unhealthy nodes.
+   * @default false
+   */
+  readonly repair?: boolean | { readonly maxUnhealthy?: CountOrShare; readonly maxParallel?: CountOrShare };
+  /** @default from `os`, `architecture` and `gpu` */
+  readonly amiType?: string;
+  /** @default the newest at the time of each update */
+  readonly releaseVersion?: string;
+  /**
+   * Its exact name in EKS. Such a group cannot be replaced, since the new one comes first.
+   * @default a new name for each replacement
+   */
+  readonly physicalName?: string;
+  /**
+   * A template of your own, or false for none.
+   * @default one is made
+   */
+  readonly launchTemplate?: false | { readonly id: string; readonly version: number | string };
+  /**
+   * With no template and an `sshKeyName`: who may connect. An empty list lets anyone.
+   * @default none
+   */
+  readonly sshSourceSecurityGroupIds?: readonly string[];
+}
+
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+/** A group of nodes that EKS launches, drains and replaces. */
+export class ManagedNodeGroup extends Construct {
+  readonly resource: EksNodeGroup;
+  /** Unless the group was given a template, or none. */
+  readonly launchTemplate?: LaunchTemplate;
+  /** The group's own role, if it has `policyArns` or `statements`. */
+  readonly role?: Role;
+
+  constructor(scope: Construct, id: string, { cluster, network, roles, name, ...settings }: ManagedNodeGroupProps) {
+    super(scope, id);
+    parseName(this, name);
+    const group = parseProps(this, managedNodeGroupSchema, settings);
+    refuse(this, surroundingProblems(group, { cluster, zones: zonesByTier(network) }));
+
+    // A group that another tool made gets nothing that its settings do not ask for.
+    const adopted = Boolean(cluster.adopted && group.physicalName);
+    const { labels, taints } = identityOf(name, group);
+    const amiType = amiTypeOf(group);
+    const version = amiType === "CUSTOM" ? undefined : (group.kubernetesVersion ?? cluster.kubernetesVersion);
+    const typeIsInTemplate =
+      group.launchTemplate && !(group.instanceTypes || group.instanceFamily || group.instanceSize);
+    const template = group.launchTemplate === undefined ? this.template(cluster, name, group) : undefined;
+    const { drained, scalingConfig } = liveStateOf(this, cluster, name, group);
+    this.launchTemplate = template?.resource;
+    this.role = ownRole(this, cluster, ["managed-node", name], group);
+
+    this.resource = new EksNodeGroup(this, "Resource", {
+      clusterName: cluster.id,
+      nodeGroupName: group.physicalName,
+      nodeGroupNamePrefix: group.physicalName ? undefined : managedNamePrefix(cluster, name),
+      nodeRoleArn: this.role?.arn ?? literal(group.roleArn ?? sharedRole(this, roles, "managedNodeRoleArn")),
+      subnetIds: subnetIdsOf(group, network),
+      scalingConfig,
+      capacityType: group.capacity === "spot" ? "SPOT" : "ON_DEMAND",
+      instanceTypes: typeIsInTemplate ? undefined : instanceTypesOf(group, cluster.region),
+      amiType,
+      version,
+      releaseVersion: group.releaseVersion,
+      ...(template ? { launchTemplate: this.heldVersion(template, version) } : withoutOurTemplate(group)),
+      labels: adopted ? group.labels : labels,
+      taint: taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect: EFFECTS[effect] })),
+      ...upkeep(adopted ? group : { maxUnavailable: 1, repair: false, ...group }),
+      tags: tagsOf({ ...cluster, adopted }, group.tags, adopted ? {} : { [GROUP_TAG]: name }),
+      dependsOn: [...(cluster.dependencies ?? []), ...(this.role?.dependencies ?? roles?.dependencies ?? [])],
+      lifecycle: { createBeforeDestroy: true },
+    });
+    this.resource.addOverride("dynamic.taint", {
+      for_each: `\${${drained} ? ["${DRAINED_TAINT}"] : []}`,
+      content: { key: "${taint.value}", value: "true", effect: EFFECTS.NoSchedule },
+    });
+    if (template) this.tagInstances(literalMap({ ...cluster.tags, ...group.tags }));
+  }
+
+  private template(cluster: ControlPlane, name: string, group: ManagedNodeGroupSettings): NodeTemplate {
+    return new NodeTemplate(this, "template", {
+      cluster,
+      name,
+      group,
+      physicalName: physicalName("launchTemplate", cluster, "managed", name),
+      imageId: group.ami,
+      traits: {},
+    });
+  }
+
+  /** EKS replaces every node for a new version, so one that differs only in tags waits for the next real change. */
+  private heldVersion({ resource, revision }: NodeTemplate, kubernetesVersion?: string): EksNodeGroupLaunchTemplate {
+    const held = new DataResource(this, "template-version", {
+      input: { version: resource.latestVersion },
+      triggersReplace: { template: resource.id, revision, kubernetesVersion },
+      lifecycle: { ignoreChanges: ["input"] },
+    });
+    return { id: resource.id, version: held.getStringAttribute("input.version") };
+  }
+
+  /** EKS gives its ASG none of the group's tags. On the ASG, they also reach new instances without a new version. */
+  private tagInstances(tags: Record<string, string>): void {
+    for (const [key, value] of Object.entries(tags)) {
+      new AutoscalingGroupTagA(this, `tag-${digest(key)}`, {
+        autoscalingGroupName: this.resource.getStringAttribute("resources[0].autoscaling_groups[0].name"),
+        tag: { key, value, propagateAtLaunch: true },
+      });
+    }
+  }
+}
+
+function withoutOurTemplate(group: ManagedNodeGroupSettings): Partial<EksNodeGroupConfig> {
+  const { launchTemplate, volume, sshKeyName, sshSourceSecurityGroupIds: sourceSecurityGroupIds } = group;
+  if (launchTemplate) return { launchTemplate: { id: launchTemplate.id, version: String(launchTemplate.version) } };
+  const remoteAccess = sshKeyName ? { ec2SshKey: literal(sshKeyName), sourceSecurityGroupIds } : undefined;
+  return { diskSize: volume?.size, remoteAccess };
+}
+
+function upkeep(group: Pick<ManagedNodeGroupSettings, "maxUnavailable" | "repair">): Partial<EksNodeGroupConfig> {
+  const { maxUnavailable, repair } = group;
+  const { maxUnhealthy, maxParallel } = typeof repair === "object" ? repair : {};
+  return {
+    updateConfig: maxUnavailable
+      ? { maxUnavailable: count(maxUnavailable), maxUnavailablePercentage: percentage(maxUnavailable) }
+      : undefined,
+    nodeRepairConfig:
+      repair === undefined
+        ? undefined
+        : {
+            enabled: repair !== false,
+            maxUnhealthyNodeThresholdCount: count(maxUnhealthy),
+            maxUnhealthyNodeThresholdPercentage: percentage(maxUnhealthy),
+            maxParallelNodesRepairedCount: count(maxParallel),
+            maxParallelNodesRepairedPercentage: percentage(maxParallel),
+          },
+  };
+}
+
+function count(amount?: CountOrShare): number | undefined {
+  return typeof amount === "number" ? amount : undefined;
+}
+
+function percentage(amount?: CountOrShare): number | undefined {
+  return typeof amount === "string" ? Number.parseInt(amount, 10) : undefined;
+}
