@@ -6,6 +6,7 @@ from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models import ec2_backends
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 from moto.ec2.responses.instances import InstanceResponse
+from moto.ec2.utils import convert_tag_spec
 
 FROM_TEMPLATE = [
     "ImageId",
@@ -24,7 +25,7 @@ def apply_template(ec2, params):
     data = ec2._get_template_from_args(params["LaunchTemplate"]).data
     for key in FROM_TEMPLATE:
         if key in data:
-            params.setdefault(key, data[key])
+            params.setdefault(key, str(data[key]) if key == "UserData" else data[key])
     for interface in data.get("NetworkInterfaces", [])[:1]:
         if interface.get("Groups") and data.get("SecurityGroupIds"):
             message = "Network interfaces and an instance-level security groups may not be specified on the same request"
@@ -57,15 +58,28 @@ def check_launch(ec2, params):
             raise EC2ClientError("InvalidParameter", message)
 
 
+def complete(ec2, instance, params):
+    if "NetworkInterfaces" not in params:
+        instance.nics[0].delete_on_termination = True
+    # moto gives the profile to the first instance only.
+    profile = params.get("IamInstanceProfile")
+    if profile and instance.id not in ec2.iam_instance_profile_associations:
+        ec2.associate_iam_instance_profile(instance.id, profile.get("Name"), profile.get("Arn"))
+    if "LaunchTemplate" in params:
+        tags = convert_tag_spec(ec2._get_template_from_args(params["LaunchTemplate"]).data.get("TagSpecifications", []))
+        instance.nics[0].add_tags(tags.get("network-interface", {}))
+        for device in instance.block_device_mapping.values():
+            ec2.get_volume(device.volume_id).add_tags(tags.get("volume", {}))
+
+
 @mend(InstanceResponse, "run_instances")
 def run_instances(original, request):
     if "LaunchTemplate" in request.params:
         apply_template(request.ec2_backend, request.params)
     check_launch(request.ec2_backend, request.params)
     response = original(request)
-    if "NetworkInterfaces" not in request.params:
-        for instance in response.result.instances:
-            instance.nics[0].delete_on_termination = True
+    for instance in response.result.instances:
+        complete(request.ec2_backend, instance, request.params)
     return response
 
 

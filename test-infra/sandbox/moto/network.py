@@ -1,18 +1,23 @@
 """moto deletes a subnet, a security group or a VPC whatever still uses it. AWS refuses, and teardown must cope."""
 
 from mend import mend
-from moto.ec2.exceptions import DependencyViolationError, EC2ClientError
+from moto.ec2.exceptions import DependencyViolationError
 from moto.ec2.models import EC2Backend
+from moto.ec2.models.subnets import Subnet
+from moto.ec2.responses.subnets import Subnets
 from moto.elb.models import elb_backends
 from moto.elbv2.models import elbv2_backends
 
 
+def all_load_balancers(ec2):
+    for backends in (elb_backends, elbv2_backends):
+        yield from backends[ec2.account_id][ec2.region_name].load_balancers.values()
+
+
 def load_balancers(ec2):
     """Yields the subnets and security groups of each. moto gives them no network interfaces."""
-    for balancer in elbv2_backends[ec2.account_id][ec2.region_name].load_balancers.values():
-        yield [subnet.id for subnet in balancer.subnets], balancer.security_groups or []
-    for balancer in elb_backends[ec2.account_id][ec2.region_name].load_balancers.values():
-        yield balancer.subnets or [], balancer.security_groups or []
+    for balancer in all_load_balancers(ec2):
+        yield [getattr(subnet, "id", subnet) for subnet in balancer.subnets or []], balancer.security_groups or []
 
 
 @mend(EC2Backend, "delete_subnet")
@@ -48,13 +53,31 @@ def delete_vpc(original, ec2, vpc_id):
     return original(ec2, vpc_id)
 
 
-@mend(EC2Backend, "delete_nat_gateway")
-def delete_nat_gateway(original, ec2, nat_gateway_id):
-    if nat_gateway_id not in ec2.nat_gateways:
-        raise EC2ClientError("NatGatewayNotFound", f"NAT gateway {nat_gateway_id} was not found")
-    gateway = original(ec2, nat_gateway_id)
-    for address in ec2.addresses:
-        if address.eni is gateway._eni:
-            ec2.disassociate_address(association_id=address.association_id)
-    ec2.enis.pop(gateway._eni.id, None)
-    return gateway
+@mend(EC2Backend, "detach_internet_gateway")
+def detach_internet_gateway(original, ec2, internet_gateway_id, vpc_id):
+    public = [each.subnet.vpc_id for each in ec2.enis.values() if each.public_ip]
+    public += [each.vpc_id for each in all_load_balancers(ec2) if each.scheme != "internal"]
+    if vpc_id in public:
+        raise DependencyViolationError(
+            f"Network {vpc_id} has some mapped public address(es). "
+            "Please unmap those public address(es) before detaching the gateway."
+        )
+    return original(ec2, internet_gateway_id, vpc_id)
+
+
+# moto wraps each state in one map too many.
+Subnet.ipv6_cidr_block_association_set = property(
+    lambda subnet: [
+        association
+        for association in subnet.ipv6_cidr_block_associations.values()
+        if association["ipv6CidrBlockState"]["State"] == "associated"
+    ]
+)
+
+
+@mend(Subnets, "modify_subnet_attribute")
+def modify_subnet_attribute(original, request):
+    if "EnableDns64" in request.params:
+        subnet = request.ec2_backend.get_subnet(request.params["SubnetId"])
+        subnet.enable_dns64 = request.params["EnableDns64"]["Value"]
+    return original(request)

@@ -8,9 +8,11 @@ import sys
 # Importing moto makes millions of objects that all stay. Collecting among them would double the start-up time.
 gc.disable()
 
+import filters  # noqa: E402, F401
 import iam  # noqa: E402, F401
 import images  # noqa: E402
 import instances  # noqa: E402
+import interfaces  # noqa: E402, F401
 import launch_templates  # noqa: E402, F401
 import network  # noqa: E402, F401
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app  # noqa: E402
