@@ -47,9 +47,9 @@ function* selfManagedFit(spec: Spec): Iterable<Problem> {
 function* managedFit(spec: Spec): Iterable<Problem> {
   for (const [name, group] of Object.entries(spec.managedNodeGroups)) {
     yield* under(["managedNodeGroups", name], surroundingProblems(group, surroundings(spec)));
-    if (group.subnets === "public" && !("id" in spec.vpc)) {
+    if (group.subnets === "public" && !("id" in spec.vpc || spec.vpc.publicIpOnLaunch)) {
       const message =
-        "EKS wants public subnets that give every instance an address, and ekstack's do not. Move the group to nodeGroups.";
+        'EKS wants public subnets that give every instance an address. Set "publicIpOnLaunch: true" under vpc, or move the group to nodeGroups.';
       yield { path: ["managedNodeGroups", name, "subnets"], message };
     }
   }

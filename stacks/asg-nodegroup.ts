@@ -1,18 +1,20 @@
 import type { TerraformElement } from "cdktf";
 import type { Construct, Node } from "constructs";
-import { AsgNodeGroup } from "../modules/asg_nodegroup";
+import { AsgNodeGroup } from "../modules/asg_nodegroup/asg-nodegroup";
 import { HeldImage } from "../modules/asg_nodegroup/held-image";
-import { FargateProfile } from "../modules/fargate_profile";
-import { ManagedNodeGroup } from "../modules/managed_nodegroup";
+import { FargateProfile } from "../modules/fargate_profile/fargate-profile";
+import { ManagedNodeGroup } from "../modules/managed_nodegroup/managed-nodegroup";
 import { imageAddress } from "../modules/node/marks";
 import { hasOwnRole, type NodeSettings } from "../modules/node/schema";
-import type { ControlPlane, Network, Roles } from "../modules/shared/interfaces";
 import { BaseStack, type StackProps } from "./base";
+import type { ClusterStack } from "./cluster";
+import type { IamStack } from "./iam";
+import type { VpcStack } from "./vpc";
 
 interface Upstream {
-  readonly vpc: { networkFor(reader: BaseStack): Network };
-  readonly iam: { rolesFor(reader: BaseStack): Roles };
-  readonly cluster: { controlPlaneFor(reader: BaseStack): ControlPlane };
+  readonly vpc: VpcStack;
+  readonly iam: IamStack;
+  readonly cluster: ClusterStack;
 }
 
 /** All of the cluster's compute, by name. */
@@ -25,17 +27,27 @@ export class AsgNodegroupStack extends BaseStack {
     super(scope, "asg_nodegroup", props);
     const { spec } = props;
     const given = { cluster: cluster.controlPlaneFor(this), network: vpc.networkFor(this), roles: iam.rolesFor(this) };
-    // A group's own role has all that the shared one has.
-    const policies = (group: NodeSettings): { policyArns?: string[] } =>
-      hasOwnRole(group) ? { policyArns: [...spec.iam.nodePolicyArns, ...(group.policyArns ?? [])] } : {};
+    // A group's own role has all that a shared one would have. An adopted cluster has no shared ones.
+    const policies = (group: NodeSettings, sharedRole?: string): { policyArns?: string[] } =>
+      hasOwnRole(group) || !(group.roleArn ?? sharedRole)
+        ? { policyArns: [...spec.iam.nodePolicyArns, ...(group.policyArns ?? [])] }
+        : {};
+    const { nodeRoleArn, managedNodeRoleArn } = given.roles;
 
     this.nodeGroups = mapValues(
       spec.nodeGroups,
-      (group, name) => new AsgNodeGroup(this, `asg-${name}`, { ...given, name, ...group, ...policies(group) }),
+      (group, name) =>
+        new AsgNodeGroup(this, `asg-${name}`, { ...given, name, ...group, ...policies(group, nodeRoleArn) }),
     );
     this.managedGroups = mapValues(
       spec.managedNodeGroups,
-      (group, name) => new ManagedNodeGroup(this, `managed-${name}`, { ...given, name, ...group, ...policies(group) }),
+      (group, name) =>
+        new ManagedNodeGroup(this, `managed-${name}`, {
+          ...given,
+          name,
+          ...group,
+          ...policies(group, managedNodeRoleArn),
+        }),
     );
     this.fargateProfiles = mapValues(
       spec.fargateProfiles,

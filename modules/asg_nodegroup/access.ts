@@ -1,23 +1,23 @@
 import { DataAwsInstances } from "@cdktf/provider-aws/lib/data-aws-instances";
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
-import { Fn, type ITerraformDependable, type Precondition } from "cdktf";
+import type { ITerraformDependable, Precondition } from "cdktf";
 import type { Construct } from "constructs";
 import { GROUP_TAG } from "../node/marks";
 import { onePerStack } from "../node/one-per-stack";
-import { ownRole, sharedRole } from "../node/role";
-import type { ControlPlane, Roles, Tags } from "../shared/interfaces";
+import { nodeRole } from "../node/role";
+import { hasOwnRole } from "../node/schema";
+import type { ControlPlane, Tags } from "../shared/interfaces";
 import { physicalName } from "../shared/names";
-import type { Role } from "../shared/role";
+import { type Role, roleNameOf } from "../shared/role";
 import { OWNER_TAG, tagsOf } from "../shared/tags";
 import { literal } from "../shared/text";
 import { hasToken } from "../shared/token";
+import type { AsgNodeGroupProps } from "./props";
 import type { AsgNodeGroupSettings } from "./schema";
 
 /** On the instances of a group that does not use the shared role: which role they were launched with. */
 const ROLE_TAG = "ekstack:role";
-
-export type SharedNodeRole = Pick<Roles, "nodeInstanceProfile" | "dependencies">;
 
 export interface Access {
   readonly role?: Role;
@@ -34,23 +34,30 @@ interface Group {
 }
 
 /** The role that a group's nodes run as, and its leave to join the cluster. */
-export function accessOf(scope: Construct, { cluster, name, group }: Group, shared?: SharedNodeRole): Access {
+export function accessOf(
+  scope: Construct,
+  { cluster, name, group }: Group,
+  shared: AsgNodeGroupProps["roles"],
+): Access {
   const entry = (parent: Construct, id: string, principalArn: string): EksAccessEntry =>
     new EksAccessEntry(parent, id, { clusterName: cluster.id, principalArn, type: "EC2_LINUX", tags: tagsOf(cluster) });
 
-  const role = ownRole(scope, cluster, ["node", name], group);
-  if (role) {
-    const instanceProfile = role.addInstanceProfile().name;
-    const dependencies = [entry(scope, "access", role.arn)];
-    return { role, instanceProfile, instanceTags: { [ROLE_TAG]: "own" }, dependencies };
-  }
   if (!group.roleArn) {
-    const instanceProfile = sharedRole(scope, shared, "nodeInstanceProfile");
-    return { instanceProfile, instanceTags: {}, dependencies: shared?.dependencies ?? [] };
+    if (shared?.nodeInstanceProfile && !hasOwnRole(group)) {
+      return { instanceProfile: shared.nodeInstanceProfile, instanceTags: {}, dependencies: shared.dependencies ?? [] };
+    }
+    const role = nodeRole(scope, cluster, ["node", name], group);
+    const instanceProfile = role.addInstanceProfile().name;
+    return {
+      role,
+      instanceProfile,
+      instanceTags: { [ROLE_TAG]: "own" },
+      dependencies: [entry(scope, "access", role.arn)],
+    };
   }
 
   const arn = literal(group.roleArn);
-  const roleName = hasToken(arn) ? Fn.element(Fn.reverse(Fn.split("/", arn)), 0) : arn.replace(/.*\//, "");
+  const roleName = roleNameOf(group.roleArn);
   const profile = new IamInstanceProfile(scope, "profile", {
     name: physicalName("role", cluster, "profile", name),
     path: cluster.roleSettings?.path && literal(cluster.roleSettings.path),

@@ -78,6 +78,9 @@ const NOT_OFFERED: Readonly<Record<string, string>> = {
   "us-west-1": "c6id r6id",
 };
 
+/** Sizes of a listed family that do not exist, or not in every region that has the family. */
+const NOT_EVERYWHERE = /^c5d\.(8|12|16|24)xlarge$/;
+
 const SIZES = ["large", "xlarge", "2xlarge", "4xlarge", "8xlarge", "12xlarge", "16xlarge"];
 
 /** The sizes in which a preset comes. */
@@ -103,5 +106,5 @@ export function instanceTypesOf(choice: InstanceChoice, region?: string): string
   return (choice.instanceStorage ? preset.nvme : preset.plain)
     .filter((family) => !absent.includes(family))
     .map((family) => `${family}.${instanceSize}`)
-    .filter((type) => !/^c5d\.(8|16)xlarge$/.test(type));
+    .filter((type) => !NOT_EVERYWHERE.test(type));
 }

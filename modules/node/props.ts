@@ -23,7 +23,7 @@ export interface ComputeProps {
   readonly subnetIds?: readonly string[];
   /**
    * An existing role.
-   * @default the one that this kind of compute shares, from `roles`
+   * @default the one that this kind of compute shares, from `roles`, or else one of its own
    */
   readonly roleArn?: string;
   /** @default the cluster's tags alone */

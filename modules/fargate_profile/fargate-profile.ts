@@ -2,40 +2,20 @@ import { EksFargateProfile } from "@cdktf/provider-aws/lib/eks-fargate-profile";
 import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { placementProblems, subnetIdsOf, zonesByTier } from "../node/placement";
-import type { ComputeProps } from "../node/props";
-import { sharedRole } from "../node/role";
 import { parseName } from "../node/schema";
-import type { Roles } from "../shared/interfaces";
 import { parseProps, refuse } from "../shared/problems";
+import { Role } from "../shared/role";
 import { tagsOf } from "../shared/tags";
 import { literal } from "../shared/text";
+import type { FargateProfileProps } from "./props";
+import { podExecutionRole } from "./role";
 import { fargateProfileSchema } from "./schema";
-
-export interface FargateSelector {
-  /** `*` and `?` are wildcards, here and in labels. */
-  readonly namespace: string;
-  /** @default every pod of the namespace */
-  readonly labels?: Readonly<Record<string, string>>;
-}
-
-export interface FargateProfileProps extends ComputeProps {
-  /** A pod that matches any of these, up to five, runs on Fargate. */
-  readonly selectors: readonly FargateSelector[];
-  /**
-   * The pod execution role that profiles share.
-   * @default none: the profile needs `roleArn`
-   */
-  readonly roles?: Pick<Roles, "fargateRoleArn" | "dependencies">;
-  /**
-   * Its exact name in EKS. A change to such a profile deletes it before the new one is made.
-   * @default a new name for each change
-   */
-  readonly physicalName?: string;
-}
 
 /** Says which pods run on Fargate. */
 export class FargateProfile extends Construct {
   readonly resource: EksFargateProfile;
+  /** The profile's own role, unless it uses a shared or an existing one. */
+  readonly role?: Role;
 
   constructor(scope: Construct, id: string, { cluster, network, roles, name, ...settings }: FargateProfileProps) {
     super(scope, id);
@@ -43,8 +23,18 @@ export class FargateProfile extends Construct {
     const profile = parseProps(this, fargateProfileSchema, settings);
     refuse(this, placementProblems(profile, zonesByTier(network)));
 
+    const role =
+      profile.roleArn ??
+      roles?.fargateRoleArn ??
+      new Role(this, "role", {
+        owner: cluster,
+        purpose: ["fargate", name],
+        ...podExecutionRole(cluster, cluster.accountId),
+      });
+    this.role = typeof role === "string" ? undefined : role;
+
     const fixed = {
-      podExecutionRoleArn: literal(profile.roleArn ?? sharedRole(this, roles, "fargateRoleArn")),
+      podExecutionRoleArn: typeof role === "string" ? literal(role) : role.arn,
       subnetIds: subnetIdsOf(profile, network),
       selector: profile.selectors.map(({ namespace, labels }) => ({
         namespace,
@@ -56,7 +46,7 @@ export class FargateProfile extends Construct {
       clusterName: cluster.id,
       fargateProfileName: profile.physicalName ?? `${name}-${this.digestOf(fixed)}`,
       tags: tagsOf({ ...cluster, adopted: Boolean(cluster.adopted && profile.physicalName) }, profile.tags),
-      dependsOn: [...(cluster.dependencies ?? []), ...(roles?.dependencies ?? [])],
+      dependsOn: [...(cluster.dependencies ?? []), ...(this.role?.dependencies ?? roles?.dependencies ?? [])],
       // A profile cannot change, and deleting one ends its pods: their replacements need the new one to be there.
       lifecycle: { createBeforeDestroy: !profile.physicalName },
     });

@@ -8,59 +8,18 @@ import { instanceTypesOf } from "../node/instance-types";
 import { AUTOSCALING_TAG, DRAINED_TAG, TERMINATION_HOOK } from "../node/marks";
 import { onePerStack } from "../node/one-per-stack";
 import { subnetIdsOf, zonesByTier } from "../node/placement";
-import type { NodeGroupProps } from "../node/props";
 import { parseName } from "../node/schema";
 import { NodeTemplate } from "../node/template";
 import type { ControlPlane } from "../shared/interfaces";
 import { parseProps, refuse } from "../shared/problems";
 import type { Role } from "../shared/role";
 import { OWNER_TAG } from "../shared/tags";
-import { accessOf, noNodeIsCutOff, type SharedNodeRole } from "./access";
+import { accessOf, noNodeIsCutOff } from "./access";
 import { HeldImage } from "./held-image";
 import { asgsOf, baseName } from "./layout";
+import type { AsgNodeGroupProps } from "./props";
 import { type AsgNodeGroupSettings, asgNodeGroupProblems, asgNodeGroupSchema } from "./schema";
 import { asgTags } from "./tags";
-
-export interface AsgNodeGroupProps extends NodeGroupProps {
-  /**
-   * The role that self-managed groups share. The cluster must have its access entry.
-   * @default none: the group needs `policyArns` or `roleArn`
-   */
-  readonly roles?: SharedNodeRole;
-  /** @default on-demand */
-  readonly capacity?: "on-demand" | "spot" | "mixed";
-  /**
-   * For mixed capacity: the first `base` nodes are on-demand, and `percent` of the rest.
-   * @default none
-   */
-  readonly onDemand?: { readonly base?: number; readonly percent?: number };
-  /** @default price-capacity-optimized */
-  readonly spotAllocationStrategy?: AsgNodeGroupSettings["spotAllocationStrategy"];
-  /**
-   * One ASG for each zone, in place of one over all.
-   * @default true, unless there are `subnetIds`
-   */
-  readonly perZone?: boolean;
-  /**
-   * Let the cluster autoscaler size the group.
-   * @default true
-   */
-  readonly autoscaling?: boolean;
-  /** @default the oldest template's instances first, then the oldest */
-  readonly terminationPolicies?: Readonly<AsgNodeGroupSettings["terminationPolicies"]>;
-  /** @default none */
-  readonly targetGroupArns?: readonly string[];
-  /**
-   * In seconds.
-   * @default nodes are not replaced for their age
-   */
-  readonly maxInstanceLifetime?: number;
-  /**
-   * Make the access entry of `roleArn`. Where groups share a token as their role, let only one of them.
-   * @default true
-   */
-  readonly accessEntry?: boolean;
-}
 
 const METRICS = [
   ...["MinSize", "MaxSize", "DesiredCapacity"],
@@ -82,7 +41,7 @@ export class AsgNodeGroup extends Construct {
   /** By zone, or under `all` when the group is not split. */
   readonly autoScalingGroups: Readonly<Record<string, AutoscalingGroup>>;
   readonly launchTemplate: LaunchTemplate;
-  /** The group's own role, if it has `policyArns` or `statements`. */
+  /** The group's own role, unless it uses a shared or an existing one. */
   readonly role?: Role;
 
   constructor(scope: Construct, id: string, { cluster, network, roles, name, ...settings }: AsgNodeGroupProps) {

@@ -12,60 +12,18 @@ import { identityOf } from "../node/identity";
 import { instanceTypesOf } from "../node/instance-types";
 import { DRAINED_TAINT, GROUP_TAG, managedNamePrefix } from "../node/marks";
 import { subnetIdsOf, zonesByTier } from "../node/placement";
-import type { NodeGroupProps } from "../node/props";
-import { ownRole, sharedRole } from "../node/role";
-import { parseName } from "../node/schema";
+import { nodeRole } from "../node/role";
+import { hasOwnRole, parseName } from "../node/schema";
 import { NodeTemplate } from "../node/template";
-import type { ControlPlane, Roles } from "../shared/interfaces";
+import type { ControlPlane } from "../shared/interfaces";
 import { digest, physicalName } from "../shared/names";
 import { parseProps, refuse } from "../shared/problems";
 import type { Role } from "../shared/role";
 import { tagsOf } from "../shared/tags";
 import { literal, literalMap } from "../shared/text";
 import { liveStateOf } from "./live";
+import type { CountOrShare, ManagedNodeGroupProps } from "./props";
 import { amiTypeOf, type ManagedNodeGroupSettings, managedNodeGroupSchema } from "./schema";
-
-/** A number of nodes, or a share of them such as "25%". */
-type CountOrShare = number | string;
-
-export interface ManagedNodeGroupProps extends NodeGroupProps {
-  /**
-   * The role that managed groups share.
-   * @default none: the group needs `policyArns` or `roleArn`
-   */
-  readonly roles?: Pick<Roles, "managedNodeRoleArn" | "dependencies">;
-  /** @default on-demand */
-  readonly capacity?: "on-demand" | "spot";
-  /**
-   * How many nodes EKS replaces at once.
-   * @default 1
-   */
-  readonly maxUnavailable?: CountOrShare;
-  /**
-   * Let EKS replace unhealthy nodes.
-   * @default false
-   */
-  readonly repair?: boolean | { readonly maxUnhealthy?: CountOrShare; readonly maxParallel?: CountOrShare };
-  /** @default from `os`, `architecture` and `gpu` */
-  readonly amiType?: string;
-  /** @default the newest at the time of each update */
-  readonly releaseVersion?: string;
-  /**
-   * Its exact name in EKS. Such a group cannot be replaced, since the new one comes first.
-   * @default a new name for each replacement
-   */
-  readonly physicalName?: string;
-  /**
-   * A template of your own, or false for none.
-   * @default one is made
-   */
-  readonly launchTemplate?: false | { readonly id: string; readonly version: number | string };
-  /**
-   * With no template and an `sshKeyName`: who may connect. An empty list lets anyone.
-   * @default none
-   */
-  readonly sshSourceSecurityGroupIds?: readonly string[];
-}
 
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
@@ -74,7 +32,7 @@ export class ManagedNodeGroup extends Construct {
   readonly resource: EksNodeGroup;
   /** Unless the group was given a template, or none. */
   readonly launchTemplate?: LaunchTemplate;
-  /** The group's own role, if it has `policyArns` or `statements`. */
+  /** The group's own role, unless it uses a shared or an existing one. */
   readonly role?: Role;
 
   constructor(scope: Construct, id: string, { cluster, network, roles, name, ...settings }: ManagedNodeGroupProps) {
@@ -93,13 +51,15 @@ export class ManagedNodeGroup extends Construct {
     const template = group.launchTemplate === undefined ? this.template(cluster, name, group) : undefined;
     const { drained, scalingConfig } = liveStateOf(this, cluster, name, group);
     this.launchTemplate = template?.resource;
-    this.role = ownRole(this, cluster, ["managed-node", name], group);
+    const givenRole = group.roleArn ?? (hasOwnRole(group) ? undefined : roles?.managedNodeRoleArn);
+    const role = givenRole ?? nodeRole(this, cluster, ["managed-node", name], group);
+    this.role = typeof role === "string" ? undefined : role;
 
     this.resource = new EksNodeGroup(this, "Resource", {
       clusterName: cluster.id,
       nodeGroupName: group.physicalName,
       nodeGroupNamePrefix: group.physicalName ? undefined : managedNamePrefix(cluster, name),
-      nodeRoleArn: this.role?.arn ?? literal(group.roleArn ?? sharedRole(this, roles, "managedNodeRoleArn")),
+      nodeRoleArn: typeof role === "string" ? literal(role) : role.arn,
       subnetIds: subnetIdsOf(group, network),
       scalingConfig,
       capacityType: group.capacity === "spot" ? "SPOT" : "ON_DEMAND",
