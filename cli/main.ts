@@ -11,7 +11,8 @@ const program = new Command("ekstack")
   .showSuggestionAfterError();
 
 // A command's file only declares it. What it needs to run is loaded when it runs.
-const COMMANDS = "init validate plan apply drift get status kubeconfig roll drain upgrade destroy unlock convert adopt";
+const COMMANDS =
+  "init validate plan apply drift get status kubeconfig roll drain upgrade destroy unlock move-state convert adopt";
 for (const name of COMMANDS.split(" ")) {
   if (existsSync(`${__dirname}/commands/${name}.js`)) require(`./commands/${name}`).register(program);
 }

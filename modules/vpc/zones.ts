@@ -11,3 +11,16 @@ export function* zoneProblems(
     yield { path: pathOf(zone, index), message };
   }
 }
+
+/** Regions in which newer accounts lack one of the zones a, b and c. */
+const ZONE_LETTERS: Readonly<Record<string, string>> = {
+  "ap-northeast-1": "acd",
+  "ca-central-1": "abd",
+  "cn-north-1": "abd",
+  "us-west-1": "ac",
+};
+
+/** A guess for a new config. Names differ by account, so a plan checks it against the account's. */
+export function defaultZones(region: string): string[] {
+  return [...(ZONE_LETTERS[region] ?? "abc")].map((letter) => region + letter);
+}
