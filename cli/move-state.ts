@@ -43,7 +43,7 @@ async function move(spec: Spec, aws: Aws, bucket: StateStore): Promise<void> {
   for (const { stack, file, text } of states) {
     const there = await bucket.readState(stack);
     const here: State = JSON.parse(text);
-    const isOlderCopy = there?.lineage === here.lineage && there.serial <= here.serial;
+    const isOlderCopy = there?.lineage === here.lineage && Number(there?.serial) <= Number(here.serial);
     if (there?.resources?.length && !isOlderCopy) {
       throw new UserError(
         `${bucket.files.where(`${stack}.tfstate`)} holds another state than ${file}, or a newer one. Nothing was moved. Set aside the one that is out of date.`,

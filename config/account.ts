@@ -3,6 +3,7 @@ import { physicalName } from "../modules/shared/names";
 import { partitionOf } from "../modules/shared/partition";
 import type { Problem } from "../modules/shared/problems";
 import type { Check } from "./check";
+import { fixedEntries, UNSET } from "./fixed";
 import type { Spec } from "./spec";
 
 /** Keys under which a config names something of AWS's. Free-form parts, such as Helm values, are not looked into. */
@@ -71,9 +72,19 @@ function* clusterTagIsLeftToEks({ tags }: Spec): Iterable<Problem> {
   }
 }
 
+/** EKS takes 50 tags on a cluster. Ours are its owner, its state's place and each fixed setting. */
+function* clusterTagsFit(spec: Spec): Iterable<Problem> {
+  const room = spec.adopted ? 50 : 48 - fixedEntries(spec).filter(([, value]) => value !== UNSET).length;
+  if (Object.keys({ ...spec.tags, ...spec.cluster.clusterTags }).length > room) {
+    const message = `the cluster has room for ${room} tags of yours, those under tags included. Remove some.`;
+    yield { path: ["cluster", "clusterTags"], message };
+  }
+}
+
 export const accountChecks: readonly Check[] = [
   arnsAreLocal,
   oneAccount,
   existingRolesAreNotOurs,
   clusterTagIsLeftToEks,
+  clusterTagsFit,
 ];

@@ -1,5 +1,6 @@
 import type { Construct } from "constructs";
 import { ownerOf, type Spec } from "../config/spec";
+import { autoModePools } from "../modules/cluster/schema";
 import { Iam } from "../modules/iam/iam";
 import type { NodeKind } from "../modules/iam/props";
 import type { Roles } from "../modules/shared/interfaces";
@@ -37,8 +38,17 @@ export class IamStack extends BaseStack {
   }
 }
 
-/** Each kind has its role whether it has nodes or not: this stack runs first, and would take it from nodes that remain. */
-function nodeKindsOf(spec: Spec): NodeKind[] {
-  const kinds: NodeKind[] = spec.adopted ? [] : ["self-managed", "managed", "fargate"];
-  return spec.cluster.autoMode === undefined ? kinds : [...kinds, "auto-mode"];
+/**
+ * Each kind has its role whether it has nodes or not: this stack runs first, and would take the role from nodes that
+ * remain. An adopted cluster gets none unasked; a new group there makes its own.
+ */
+function nodeKindsOf({ adopted, iam, cluster }: Spec): NodeKind[] {
+  const wanted: Record<NodeKind, unknown> = {
+    "self-managed": !adopted || iam.nodeRoleArn,
+    managed: !adopted || iam.managedNodeRoleArn,
+    fargate: !adopted || iam.fargateRoleArn,
+    "auto-mode":
+      cluster.autoMode !== undefined && (!adopted || iam.autoModeNodeRoleArn || autoModePools(cluster)?.length),
+  };
+  return (Object.keys(wanted) as NodeKind[]).filter((kind) => wanted[kind]);
 }

@@ -14,10 +14,15 @@ export function liveTag(key: string, fallback: string): string {
   return `try(self.tags["${key}"], "${fallback}")`;
 }
 
-export function fixedRule(key: string, live: string, wanted: string): Postcondition {
+export function fixedRule(
+  key: string,
+  live: string,
+  wanted: string,
+  otherWay = "make a new cluster under another name",
+): Postcondition {
   return rule(
     `${live} == "${wanted}"`,
-    `${key}: this is fixed while the cluster exists. It was "\${${live}}" and is now "${wanted}". Put it back, or make a new cluster under another name.`,
+    `${key}: this is fixed while the cluster exists. It was "\${${live}}" and is now "${wanted}". Put it back, or ${otherWay}.`,
   );
 }
 

@@ -2,11 +2,12 @@ import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-i
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { podExecutionRole } from "../fargate_profile/role";
 import type { Owner, Roles } from "../shared/interfaces";
 import { physicalName } from "../shared/names";
 import { nodePolicyArns } from "../shared/node-policies";
 import { takeOwner } from "../shared/owner";
-import { awsPolicyArn, partitionOf } from "../shared/partition";
+import { awsPolicyArn } from "../shared/partition";
 import { trustService } from "../shared/policy";
 import { parseProps } from "../shared/problems";
 import { Role, type RoleProps, roleNameOf } from "../shared/role";
@@ -59,14 +60,9 @@ export class Iam extends Construct implements Roles {
     }
     if (nodeKinds.includes("managed")) this.managedNodeRoleArn = this.roleArn("managedNodeRoleArn", () => node);
     if (nodeKinds.includes("fargate")) {
-      this.fargateRoleArn = this.roleArn("fargateRoleArn", () => {
-        const { accountId } = new DataAwsCallerIdentity(this, "account");
-        const profiles = `arn:${partitionOf(region)}:eks:${region}:${accountId}:fargateprofile/${owner.name}/*`;
-        return {
-          trust: [trustService(region, "eks-fargate-pods", { Condition: { ArnLike: { "aws:SourceArn": profiles } } })],
-          policyArns: managed("AmazonEKSFargatePodExecutionRolePolicy"),
-        };
-      });
+      this.fargateRoleArn = this.roleArn("fargateRoleArn", () =>
+        podExecutionRole(owner, new DataAwsCallerIdentity(this, "account").accountId),
+      );
     }
     if (autoMode) {
       this.autoModeNodeRoleArn = this.roleArn("autoModeNodeRoleArn", () => ({
