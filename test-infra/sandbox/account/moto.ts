@@ -44,15 +44,14 @@ export class Moto {
     const response = await (call.action === "ReceiveMessage" ? send() : this.oneAtATime(send));
     if (response.status !== 500) return response;
     // As a 500, a client would retry it for minutes.
-    const cause = this.process.lastLines().split("\n").at(-1);
-    throw new AwsError("SandboxCannotAnswer", `moto failed on ${call.service}:${call.action}: ${cause}`);
+    throw new AwsError("SandboxCannotAnswer", `moto failed on ${call.service}:${call.action}: ${response.body}`);
   }
 
   /** Calls one of the functions that moto/server.py adds. */
   async ask<Answer>(name: string, ...args: unknown[]): Promise<Answer> {
     const body = Buffer.from(JSON.stringify(args));
     const response = await this.oneAtATime(() => this.send("POST", `/_sandbox/${name}`, {}, body));
-    if (response.status !== 200) throw new Error(`moto failed on ${name}:\n${this.process.lastLines()}`);
+    if (response.status !== 200) throw new Error(`moto failed on ${name}: ${response.body}`);
     return JSON.parse(response.body.toString()) as Answer;
   }
 

@@ -28,12 +28,20 @@ OWN_FUNCTIONS = {
 aws = DomainDispatcherApplication(create_backend_app)
 
 
-def application(environ, start_response):
+def route(environ, start_response):
     function = OWN_FUNCTIONS.get(environ["PATH_INFO"])
     if function is None:
         return aws(environ, start_response)
     answer = function(*json.loads(Request(environ).data))
     return Response(json.dumps(answer))(environ, start_response)
+
+
+def application(environ, start_response):
+    try:
+        return route(environ, start_response)
+    except Exception as error:
+        logging.exception(environ["PATH_INFO"])
+        return Response(f"{type(error).__name__}: {error}", status=500)(environ, start_response)
 
 
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
