@@ -9,6 +9,11 @@ export interface CommandOptions {
   /** A variable that is `undefined` is left out. */
   readonly env?: NodeJS.ProcessEnv;
   readonly input?: string;
+  /**
+   * What it is sent if the test run ends first.
+   * @default "SIGKILL"
+   */
+  readonly orphanSignal?: NodeJS.Signals;
 }
 
 export interface Result {
@@ -36,7 +41,7 @@ export class Command {
 
   constructor(
     private readonly argv: readonly string[],
-    { input, ...options }: CommandOptions = {},
+    { input, orphanSignal = "SIGKILL", ...options }: CommandOptions = {},
   ) {
     const [program = "", ...args] = argv;
     const child = spawn(program, args, { ...options, detached: true });
@@ -50,7 +55,7 @@ export class Command {
       });
     }
     const closed = new Promise((resolve) => child.on("close", resolve));
-    const killLeftovers = onExit(["-c", `kill -KILL -${child.pid}`]);
+    const killLeftovers = onExit(["-c", `kill -${orphanSignal.slice(3)} -${child.pid}`]);
     const finish = async (): Promise<Result> => {
       const status = await exitStatus(child);
       const leftProcesses = await outlives(-Number(child.pid));

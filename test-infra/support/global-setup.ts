@@ -6,10 +6,13 @@ import { createInterface } from "node:readline";
 import { addressIn } from "../sandbox/environment";
 import { PACKAGE_ROOT } from "../sandbox/paths";
 import { NO_INSTALLER, toolsAvailable } from "../sandbox/tools";
+import { enterAccount } from "./real-account";
 
 export default async function setUp(): Promise<void> {
-  if (addressIn(process.env)) return;
-  if (toolsAvailable()) await startSandbox();
+  const account = process.env.EKSTACK_TEST_ACCOUNT;
+  if (account) globalThis.tearDownTarget = await enterAccount(account);
+  else if (addressIn(process.env)) return;
+  else if (toolsAvailable()) await startSandbox();
   else if (process.env.CI === "true") throw new Error(NO_INSTALLER);
 }
 

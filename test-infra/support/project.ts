@@ -10,6 +10,7 @@ import { Command, type CommandOptions, type Result } from "./command";
 import { type Patch, patchConfig, readConfig } from "./config-file";
 import { type KubernetesObject, Observer } from "./observer";
 import type { Target } from "./target";
+import { tearDown } from "./teardown";
 
 export interface ProjectOptions {
   /** The cluster is named after it, with a random ending. */
@@ -38,7 +39,6 @@ const OBSERVERS = ["aws", "kubectl", "helm"];
 
 /** A user's folder, with a cluster name, states and a kubeconfig of its own. */
 export class Project {
-  readonly name: string;
   readonly dir: string;
   readonly configFile: string;
   readonly stateDir: string;
@@ -48,11 +48,11 @@ export class Project {
   constructor(
     readonly target: Target,
     private readonly options: ProjectOptions,
+    readonly name: string = `${options.label}-${randomBytes(3).toString("hex")}`,
   ) {
-    this.name = `${options.label}-${randomBytes(3).toString("hex")}`;
     this.dir = join(target.folder, this.name);
     this.configFile = join(this.dir, "cluster.yaml");
-    this.stateDir = join(this.dir, ".ekstack/state");
+    this.stateDir = target.sandbox ? join(target.sandbox.dir, "state", name) : join(this.dir, ".ekstack/state");
   }
 
   /** Writes the folder. */
@@ -116,7 +116,7 @@ export class Project {
   /** Starts a program in the folder. `env` is added to the project's environment. */
   start(argv: readonly string[], options: CommandOptions = {}): Command {
     const env = { ...this.environment(argv[0]), ...options.env };
-    const command = new Command(argv, { cwd: this.dir, ...options, env });
+    const command = new Command(argv, { cwd: this.dir, orphanSignal: this.stopSignal, ...options, env });
     this.commands.push(command);
     return command;
   }
@@ -195,11 +195,15 @@ export class Project {
     return Object.fromEntries(made.filter(([, count]) => count > 0));
   }
 
+  /** On AWS, Terraform must get to save its state. */
+  private get stopSignal(): NodeJS.Signals {
+    return this.target.sandbox ? "SIGKILL" : "SIGINT";
+  }
+
   /** Ends what still runs, and removes the cluster. */
   async dispose(): Promise<void> {
-    const { sandbox } = this.target;
-    // On AWS, Terraform must get to save its state.
-    await Promise.allSettled(this.commands.map((command) => command.kill(sandbox ? "SIGKILL" : "SIGINT")));
-    if (sandbox) await this.controls.discardCluster(this.region, this.name);
+    await Promise.allSettled(this.commands.map((command) => command.kill(this.stopSignal)));
+    if (this.target.sandbox) await this.controls.discardCluster(this.region, this.name);
+    else await tearDown(this);
   }
 }

@@ -45,7 +45,7 @@ function sandboxTarget(sandbox: Address, env: NodeJS.ProcessEnv): Target {
     sandbox,
     accountId: ACCOUNT_ID,
     adminArn: `arn:aws:iam::${ACCOUNT_ID}:role/${ADMIN_ROLE}`,
-    folder: join(sandbox.dir, "tmp"),
+    folder: join(sandbox.dir, "projects"),
     environment: (scope) => ({ ...environmentIn(sandbox, env), AWS_ACCESS_KEY_ID: adminKey(scope) }),
     clientSettings: (scope, region) => ({
       region,
@@ -56,7 +56,7 @@ function sandboxTarget(sandbox: Address, env: NodeJS.ProcessEnv): Target {
 }
 
 function realTarget({ tools, ...account }: RealAccount, env: NodeJS.ProcessEnv): Target {
-  const programs = [asset("bin"), join(PACKAGE_ROOT, "node_modules/.bin"), env.PATH, join(tools, "bin")];
+  const programs = [asset("bin"), join(PACKAGE_ROOT, "node_modules/.bin"), join(tools, "bin"), env.PATH];
   return {
     ...account,
     environment: () => ({ ...env, ...QUIET_TOOLS, PATH: programs.join(delimiter) }),

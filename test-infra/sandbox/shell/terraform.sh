@@ -12,13 +12,13 @@ newline='
 outside=
 named=
 
-# A state outside the sandbox's folder is ours only while it is exactly as one of our runs left it.
+# A state outside the sandbox's state and temporary folders is ours only while it is exactly as one of our runs left it.
 check_state() {
   named=yes
   case $1 in /*) state=$1 ;; *) state=$root/$1 ;; esac
   case $state in
     */../*) ;;
-    "$sandbox"/*) [ -L "$state" ] || return 0 ;;
+    "$sandbox"/state/* | "$sandbox"/tmp/*) [ -L "$state" ] || return 0 ;;
   esac
   if [ -s "$state" ] && ! grep -qxF "$(cksum <"$state") $state" "$sandbox/states"; then
     refuse "$state was not made by this sandbox, and may describe real infrastructure. Work in a copy of the folder that has no state."
