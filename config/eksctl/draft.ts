@@ -1,0 +1,58 @@
+import type { Comment } from "../print";
+import type { Field } from "./field";
+
+/** A value of the config being written, with the field that it comes from and what its reader should know. */
+export class Marked<T> {
+  constructor(
+    readonly value: T,
+    readonly from?: Field,
+    readonly note?: string,
+  ) {}
+}
+
+/** A part of a config in which any value may be marked or missing. */
+export type Draft<T> = Parts<T> | Marked<Parts<T>> | undefined;
+export type Parts<T> = T extends object ? { readonly [K in keyof T]?: Draft<T[K]> } : T;
+
+/** A value that was our choice or eksctl's default, and why. */
+export function noted<const T>(value: T, note: string | undefined): Marked<T> {
+  return new Marked(value, undefined, note);
+}
+
+/** Undefined for a list or map with nothing in it, so that it is not printed. */
+export function some<T extends object>(all: T): T | undefined {
+  return Object.values(all).some((each) => each !== undefined) ? all : undefined;
+}
+
+export interface Settled {
+  readonly value: unknown;
+  readonly comments: readonly Comment[];
+  /** The field that gave the value at a path, or else the nearest value around it. */
+  originOf(path: readonly PropertyKey[]): Field | undefined;
+}
+
+/** Takes the marks off a draft. */
+export function settle(draft: unknown): Settled {
+  const comments: Comment[] = [];
+  const origins = new Map<string, Field>();
+
+  const plain = (part: unknown, path: readonly PropertyKey[]): unknown => {
+    if (part instanceof Marked) {
+      if (part.from) origins.set(JSON.stringify(path), part.from);
+      if (part.note) comments.push({ path, text: part.note });
+      return plain(part.value, path);
+    }
+    if (typeof part !== "object" || part === null) return part;
+    if (Array.isArray(part)) return part.filter(isThere).map((item, index) => plain(item, [...path, index]));
+    const entries = Object.entries(part).map(([key, child]) => [key, plain(child, [...path, key])]);
+    return Object.fromEntries(entries.filter(([, child]) => isThere(child)));
+  };
+  const originOf = (path: readonly PropertyKey[]): Field | undefined =>
+    origins.get(JSON.stringify(path)) ?? (path.length > 0 ? originOf(path.slice(0, -1)) : undefined);
+
+  return { value: plain(draft, []), comments, originOf };
+}
+
+function isThere(value: unknown): boolean {
+  return value !== undefined;
+}
