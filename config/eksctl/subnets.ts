@@ -1,5 +1,6 @@
 import { cidrProblem, prefixLength, subnetOf } from "../../modules/shared/cidr";
 import type { VpcSettings } from "../../modules/vpc/schema";
+import { defaultZones } from "../../modules/vpc/zones";
 import { type Draft, Marked, noted, some } from "./draft";
 import type { Field } from "./field";
 
@@ -28,14 +29,6 @@ export function subnetsOf(subnets: Field, region: string): Subnet[] {
   );
 }
 
-/** Regions in which a, b and c are not all there for new accounts, or not all open to EKS. */
-const LETTERS: Readonly<Record<string, string>> = {
-  "ap-northeast-1": "acd",
-  "ca-central-1": "ab",
-  "cn-north-1": "abd",
-  "us-west-1": "ac",
-};
-
 /** The file's zones or, where eksctl would draw them at random, the first three and any that a group asks for. */
 export function zonesOfNewVpc(root: Field, region: string, planned: readonly Subnet[]): Marked<Marked<string>[]> {
   const given = root.at("availabilityZones");
@@ -45,7 +38,7 @@ export function zonesOfNewVpc(root: Field, region: string, planned: readonly Sub
   const ofGroups = ["nodeGroups", "managedNodeGroups"]
     .flatMap((kind) => root.at(kind).items())
     .flatMap((group) => group.at("availabilityZones").asTexts());
-  const usual = [...(LETTERS[region] ?? "abc")].map((letter) => new Marked(region + letter));
+  const usual = defaultZones(region).map((zone) => new Marked(zone));
   const asked = distinct([...named, ...ofGroups]);
   const zones = distinct([...asked, ...usual]).slice(0, Math.max(asked.length, usual.length));
   const note = "eksctl draws zones at random, so convert chose these. Check that your account has them.";

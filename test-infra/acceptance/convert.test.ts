@@ -124,7 +124,7 @@ function againstUpstream(folder: string) {
         const edited = edits.reduce((file, [path, value]) => withValue(file, path, value), base);
         expectToSynthesize(convertText(JSON.stringify(edited)).text);
       }),
-      { numRuns: Number(process.env.RUNS ?? 25) },
+      { numRuns: 25 },
     );
   });
 }
