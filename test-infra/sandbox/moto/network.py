@@ -1,7 +1,9 @@
 """moto deletes a subnet, a security group or a VPC whatever still uses it. AWS refuses, and teardown must cope."""
 
+import re
+
 from mend import mend
-from moto.ec2.exceptions import DependencyViolationError
+from moto.ec2.exceptions import DependencyViolationError, EC2ClientError
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.subnets import Subnet
 from moto.ec2.responses.subnets import Subnets
@@ -81,3 +83,11 @@ def modify_subnet_attribute(original, request):
         subnet = request.ec2_backend.get_subnet(request.params["SubnetId"])
         subnet.enable_dns64 = request.params["EnableDns64"]["Value"]
     return original(request)
+
+
+@mend(EC2Backend, "create_security_group")
+def create_security_group(original, ec2, name, description, *args, **kwargs):
+    for parameter, text in {"GroupName": name, "GroupDescription": description}.items():
+        if not re.fullmatch(r"[a-zA-Z0-9. _:/()#,@\[\]+=&;{}!$*-]{0,255}", text or ""):
+            raise EC2ClientError("InvalidParameterValue", f"Value ({text}) for parameter {parameter} is invalid.")
+    return original(ec2, name, description, *args, **kwargs)

@@ -14,6 +14,7 @@ import images  # noqa: E402
 import instances  # noqa: E402
 import interfaces  # noqa: E402, F401
 import launch_templates  # noqa: E402, F401
+import logs  # noqa: E402, F401
 import network  # noqa: E402, F401
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app  # noqa: E402
 from werkzeug.serving import make_server  # noqa: E402
