@@ -1,7 +1,7 @@
 {{- /* A pod that is scheduled as the real chart's would be. Charts keep those settings at the top or under `controller`. */}}
 {{- $settings := mergeOverwrite (deepCopy .Values) (deepCopy (.Values.controller | default dict)) }}
 {{- $account := dig "rbac" "serviceAccount" ($settings.serviceAccount | default dict) (pick $settings "rbac" | toJson | fromJson) }}
-{{- $kind := get .Chart.Annotations "kind" }}
+{{- $kind := .Chart.Annotations.kind }}
 {{- $labels := dict "app.kubernetes.io/name" .Chart.Name "app.kubernetes.io/instance" .Release.Name }}
 {{- if ne $kind "none" }}
 {{- if ne (toString $account.create) "false" }}
