@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { asgNodeGroupSchema } from "../asg_nodegroup/schema";
 import { groupProblems, hardwareProblems, templateProblems } from "../node/checks";
 import { hasGpu } from "../node/identity";
 import { taintsOf } from "../node/labels";
@@ -28,7 +29,7 @@ const ownTemplate = z.strictObject({
     .describe("Its version. A new one replaces every node."),
 });
 
-const settings = z.strictObject({
+const shape = {
   capacity: z.enum(["on-demand", "spot"]).default("on-demand").describe("How instances are bought."),
   ...nodeShape,
   maxUnavailable: countOrShare
@@ -69,6 +70,13 @@ const settings = z.strictObject({
     )
     .optional()
     .describe("Always true."),
+};
+
+const settings = z.strictObject(shape, {
+  error: (issue) =>
+    issue.code === "unrecognized_keys" && issue.keys.every((key) => Object.hasOwn(asgNodeGroupSchema.shape, key))
+      ? "only a self-managed group can honour this. Remove it, or move the group to nodeGroups."
+      : undefined,
 });
 
 export const managedNodeGroupSchema = settings.superRefine(reporting(ownProblems));

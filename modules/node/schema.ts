@@ -5,6 +5,7 @@ import { POLICY_LIMITS } from "../shared/policy";
 import { parseProps } from "../shared/problems";
 import { ec2Id, knownAs, orToken, policyArn, roleArn, setOf, tags, zone } from "../shared/values";
 import { INSTANCE_FAMILIES } from "./instance-types";
+import { kubeletSchema } from "./kubelet";
 import { nodeLabels, nodeTaints } from "./labels";
 import { volumeSchema } from "./volume";
 
@@ -73,13 +74,7 @@ export const templateShape = {
     .optional()
     .describe("By default 1, which keeps pods from instance metadata and so from the node's role."),
   detailedMonitoring: z.boolean().optional().describe("Pay for EC2's metrics every minute, in place of every five."),
-  kubelet: z
-    .record(
-      knownAs(/^[a-z][A-Za-z0-9]*$/, "a field of KubeletConfiguration", 'Use camel case, as in "maxPods".'),
-      z.unknown(),
-    )
-    .optional()
-    .describe("Fields of KubeletConfiguration, such as maxPods or kubeReserved."),
+  kubelet: kubeletSchema.optional().describe("These and any other fields of KubeletConfiguration."),
   clusterDns: orToken(z.string().refine(isAddress, 'this is not an IP address. Use one such as "169.254.20.10".'))
     .optional()
     .describe("The name server that pods are given. By default the cluster's."),

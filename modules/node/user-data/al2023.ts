@@ -1,7 +1,6 @@
 import { parseDocument, stringify } from "yaml";
 import type { Problem } from "../../shared/problems";
 import { hasToken } from "../../shared/token";
-import { sortedEntries } from "../labels";
 import type { NodeSettings } from "../schema";
 import { inAscii, type Joining } from "./joining";
 import { isPlain, multipart, type Part } from "./mime";
@@ -16,8 +15,14 @@ export function al2023UserData(group: NodeSettings, joining?: Joining): string {
   if (Object.values(spec).some(Boolean)) {
     const body = stringify(
       { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec },
-      // nodeadm reads YAML 1.1. A token must stay whole, on one line.
-      { schema: "yaml-1.1", defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", doubleQuotedAsJSON: true },
+      // nodeadm reads YAML 1.1. A token must stay whole, on one line. Reordering a config must change no node.
+      {
+        schema: "yaml-1.1",
+        defaultStringType: "QUOTE_DOUBLE",
+        defaultKeyType: "PLAIN",
+        doubleQuotedAsJSON: true,
+        sortMapEntries: true,
+      },
     );
     parts.unshift({ type: NODE_CONFIG, body: inAscii(body) });
   }
@@ -25,8 +30,8 @@ export function al2023UserData(group: NodeSettings, joining?: Joining): string {
 }
 
 function nodeConfigSpec({ kubelet = {}, clusterDns, instanceStorage }: NodeSettings, joining?: Joining): object {
-  const fields = sortedEntries({ ...kubelet, ...(clusterDns && { clusterDNS: [clusterDns] }) });
-  const config = fields.length > 0 ? Object.fromEntries(fields) : undefined;
+  const fields = { ...kubelet, ...(clusterDns && { clusterDNS: [clusterDns] }) };
+  const config = Object.keys(fields).length > 0 ? fields : undefined;
   const flags = joining && kubeletFlags(joining);
   return {
     cluster: joining && {

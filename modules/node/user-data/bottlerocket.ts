@@ -1,42 +1,11 @@
 import { stringify } from "smol-toml";
 import type { Problem } from "../../shared/problems";
+import { BOTTLEROCKET_NAMES } from "../kubelet";
 import { sortedEntries } from "../labels";
 import type { NodeSettings } from "../schema";
 import { inAscii, type Joining } from "./joining";
 
 type Table = Record<string, unknown>;
-
-/** The fields of KubeletConfiguration that Bottlerocket has a setting for. */
-const KUBELET_SETTINGS = new Map([
-  ["allowedUnsafeSysctls", "allowed-unsafe-sysctls"],
-  ["clusterDomain", "cluster-domain"],
-  ["containerLogMaxFiles", "container-log-max-files"],
-  ["containerLogMaxSize", "container-log-max-size"],
-  ["cpuCFSQuota", "cpu-cfs-quota-enforced"],
-  ["cpuManagerPolicy", "cpu-manager-policy"],
-  ["cpuManagerReconcilePeriod", "cpu-manager-reconcile-period"],
-  ["eventBurst", "event-burst"],
-  ["eventRecordQPS", "event-qps"],
-  ["evictionHard", "eviction-hard"],
-  ["evictionMaxPodGracePeriod", "eviction-max-pod-grace-period"],
-  ["evictionSoft", "eviction-soft"],
-  ["evictionSoftGracePeriod", "eviction-soft-grace-period"],
-  ["imageGCHighThresholdPercent", "image-gc-high-threshold-percent"],
-  ["imageGCLowThresholdPercent", "image-gc-low-threshold-percent"],
-  ["kubeAPIBurst", "kube-api-burst"],
-  ["kubeAPIQPS", "kube-api-qps"],
-  ["kubeReserved", "kube-reserved"],
-  ["maxPods", "max-pods"],
-  ["podPidsLimit", "pod-pids-limit"],
-  ["registryBurst", "registry-burst"],
-  ["registryPullQPS", "registry-qps"],
-  ["seccompDefault", "seccomp-default"],
-  ["shutdownGracePeriod", "shutdown-grace-period"],
-  ["shutdownGracePeriodCriticalPods", "shutdown-grace-period-for-critical-pods"],
-  ["systemReserved", "system-reserved"],
-  ["topologyManagerPolicy", "topology-manager-policy"],
-  ["topologyManagerScope", "topology-manager-scope"],
-]);
 
 /** Settings that have one source, and what to do in their place. */
 const OUR_SETTINGS = {
@@ -62,7 +31,7 @@ export function bottlerocketUserData(group: NodeSettings, joining?: Joining): st
   const layers = [
     joining && { kubernetes: joiningSettings(joining) },
     ...Object.entries(group.kubelet ?? {}).map(([field, value]) => ({
-      kubernetes: { [KUBELET_SETTINGS.get(field) ?? field]: value },
+      kubernetes: { [BOTTLEROCKET_NAMES.get(field) ?? field]: value },
     })),
     group.clusterDns && { kubernetes: { "cluster-dns-ip": group.clusterDns } },
     group.instanceStorage && { "bootstrap-commands": { "instance-storage": USE_INSTANCE_STORAGE } },
@@ -109,7 +78,7 @@ export function* bottlerocketProblems(group: NodeSettings): Iterable<Problem> {
   if (group.instanceStorage === "raid10") {
     yield { path: ["instanceStorage"], message: "Bottlerocket only stripes its disks. Use true." };
   }
-  for (const field of Object.keys(group.kubelet ?? {}).filter((each) => !KUBELET_SETTINGS.has(each))) {
+  for (const field of Object.keys(group.kubelet ?? {}).filter((each) => !BOTTLEROCKET_NAMES.has(each))) {
     const message =
       "ekstack knows no such setting of Bottlerocket. Give it by its own name, under bottlerocket.settings.kubernetes.";
     yield { path: ["kubelet", field], message };

@@ -19,20 +19,11 @@ const LONGEST_CLUSTER: Joining["cluster"] = {
   dnsAddress: "x".repeat(39),
 };
 
-/** Kubelet fields that a setting of the group covers on both systems. */
-const KUBELET_TWINS = { clusterDNS: "clusterDns", registerWithTaints: "taints" };
-
 export function userDataOf(group: NodeSettings, joining?: Joining): string {
   return (group.os === "bottlerocket" ? bottlerocketUserData : al2023UserData)(group, joining);
 }
 
 export function* userDataProblems(group: NodeSettings): Iterable<Problem> {
-  for (const [field, setting] of Object.entries(KUBELET_TWINS)) {
-    if (group.kubelet && field in group.kubelet) {
-      yield { path: ["kubelet", field], message: `the group has a setting for this. Use its ${setting}.` };
-      return;
-    }
-  }
   const problems = [...(group.os === "bottlerocket" ? bottlerocketProblems : al2023Problems)(group)];
   yield* problems;
   if (problems.length > 0) return;
