@@ -25,7 +25,7 @@ export function examine(input: unknown): { spec: Spec; problems: Problem[] } {
   const checked = check(specSchema, input);
   const spec = checked.problems ? (salvage(specSchema, input) as Spec) : checked.value;
   const problems = [...(checked.problems ?? [])];
-  for (const find of CHECKS) {
+  for (const find of (spec as unknown) === BROKEN ? [] : CHECKS) {
     try {
       for (const problem of find(spec)) problems.push(problem);
     } catch (error) {

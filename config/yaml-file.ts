@@ -20,7 +20,8 @@ export function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    throw fail(error instanceof TypeError ? NOT_UTF8 : `this cannot be read. ${(error as Error).message}.`);
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw fail(code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? NOT_UTF8 : `this cannot be read. ${message}.`);
   }
 }
 

@@ -48,7 +48,10 @@ export class Iam extends Construct implements Roles {
     this.clusterRoleArn = this.roleArn("clusterRoleArn", () => ({
       name: this.settings.clusterRoleName,
       trust: [trustService(region, "eks", { Action: ["sts:AssumeRole", "sts:TagSession"] })],
-      policyArns: managed("AmazonEKSClusterPolicy", ...(autoMode ? AUTO_MODE_POLICIES : [])),
+      policyArns: [
+        ...managed("AmazonEKSClusterPolicy", ...(autoMode ? AUTO_MODE_POLICIES : [])),
+        ...this.settings.clusterPolicyArns,
+      ],
     }));
     const node = {
       trust: [trustService(region, "ec2")],

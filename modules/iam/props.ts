@@ -19,6 +19,11 @@ export interface IamProps extends Owner {
    */
   readonly clusterRoleArn?: string;
   /**
+   * More policies for the cluster's role.
+   * @default only what EKS needs
+   */
+  readonly clusterPolicyArns?: readonly string[];
+  /**
    * An existing role for self-managed nodes.
    * @default one is made
    */

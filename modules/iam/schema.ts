@@ -18,6 +18,10 @@ const NODE_ROLE_KEYS = ["nodeRoleArn", "managedNodeRoleArn", "fargateRoleArn", "
 const settings = z.strictObject({
   clusterRoleName: roleName.optional().describe("The name of the cluster's role. By default made from the cluster's."),
   clusterRoleArn: roleArn.optional().describe("An existing role for the control plane. Fixed at creation."),
+  clusterPolicyArns: setOf(policyArn)
+    .max(POLICY_LIMITS.attached - 5)
+    .default([])
+    .describe("More policies for the cluster's role, such as AmazonEKSVPCResourceController."),
   nodeRoleArn: roleArn.optional().describe("An existing role for self-managed nodes."),
   nodeInstanceProfile: orToken(
     knownAs(/^[\w+=,.@-]{1,128}$/, "an instance profile's name", "Give the name, not the ARN."),
@@ -43,11 +47,11 @@ function* iamProblems(iam: IamSettings): Iterable<Problem> {
   if (iam.nodeInstanceProfile && !iam.nodeRoleArn) {
     yield { path: ["nodeInstanceProfile"], message: "its role needs an access entry. Name the role in nodeRoleArn." };
   }
-  if (iam.nodePolicyArns.length > 0 && iam.nodeRoleArn && iam.managedNodeRoleArn) {
-    yield {
-      path: ["nodePolicyArns"],
-      message: "ekstack does not change existing roles. Attach these to them yourself.",
-    };
+  const existing = { clusterPolicyArns: iam.clusterRoleArn, nodePolicyArns: iam.nodeRoleArn && iam.managedNodeRoleArn };
+  for (const key of ["clusterPolicyArns", "nodePolicyArns"] as const) {
+    if (iam[key].length > 0 && existing[key]) {
+      yield { path: [key], message: "ekstack does not change existing roles. Attach these to them yourself." };
+    }
   }
   for (const key of NODE_ROLE_KEYS) {
     const arn = iam[key];

@@ -65,9 +65,9 @@ export const anyCidr = known((text) => cidrProblem(text, text.includes(":") ? "i
 
 /** The id of something in EC2: `ec2Id("sg")`. */
 export function ec2Id(prefix: string): z.ZodString {
-  const form = new RegExp(`^${prefix}-[0-9a-f]{8,17}$`);
+  const form = new RegExp(`^${prefix}-[0-9a-f]{8}([0-9a-f]{9})?$`);
   return orToken(
-    knownAs(form, `an id that starts with "${prefix}-"`, `Use one such as "${prefix}-0123456789abcdef0".`),
+    knownAs(form, `"${prefix}-" and 8 or 17 hex digits`, `Use one such as "${prefix}-0123456789abcdef0".`),
   );
 }
 
