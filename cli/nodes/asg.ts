@@ -1,4 +1,9 @@
-import type { AutoScalingGroup, AutoScalingGroupNamesType, Instance } from "@aws-sdk/client-auto-scaling";
+import type {
+  AutoScalingGroup,
+  AutoScalingGroupNamesType,
+  Instance,
+  LaunchTemplateSpecification,
+} from "@aws-sdk/client-auto-scaling";
 import { type Aws, all, tagMap } from "../aws";
 import { instanceIdOf, isReady, type Node, nameOf } from "./node";
 
@@ -83,6 +88,15 @@ export function isServing({ instance, node }: Member): boolean {
   return instance.LifecycleState === "InService" && isReady(node);
 }
 
+/** A member as `--json` shows it. */
+export function factsOf({ id, node }: Member): object {
+  return { instanceId: id, name: node ? nameOf(node) : null };
+}
+
 export function labelOf({ id, node }: Member): string {
   return node ? `${nameOf(node)} (${id})` : id;
+}
+
+export function templateOf({ settings }: Asg): LaunchTemplateSpecification | undefined {
+  return settings.LaunchTemplate ?? settings.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
 }

@@ -23,6 +23,11 @@ export class Fleet {
     private readonly names: readonly string[],
   ) {}
 
+  static of(connection: Connection, asgs: readonly Asg[]): Fleet {
+    const names = asgs.map(({ name }) => name);
+    return new Fleet(connection, names);
+  }
+
   /** Reads the ASGs and their nodes: two calls, whatever their size. */
   async look(): Promise<Asg[]> {
     const { aws, kubernetes } = this.connection;

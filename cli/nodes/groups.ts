@@ -27,7 +27,7 @@ export interface Compute {
 }
 
 /** Finds the groups by their tags and names, so also those that have left the config. */
-export async function findCompute(connection: Connection, spec: Spec): Promise<Compute> {
+export async function findCompute(connection: Connection, spec: Spec, readNodes = listNodes): Promise<Compute> {
   const { aws, kubernetes, name: clusterName } = connection;
   const [tagged, nodegroups] = await Promise.all([
     describeAsgs(aws, { Filters: [{ Name: `tag:${OWNER_TAG}`, Values: [clusterName] }] }),
@@ -43,7 +43,7 @@ export async function findCompute(connection: Connection, spec: Spec): Promise<C
     aws,
     managed.flatMap(({ nodegroup }) => asgNamesOf(nodegroup)),
   );
-  const nodes = await listNodes(kubernetes);
+  const nodes = await readNodes(kubernetes);
 
   const selfManaged = withNodes(tagged, nodes).filter(
     ({ tags, settings }) => GROUP_TAG in tags && !("eks:nodegroup-name" in tags) && !settings.Status,

@@ -1,9 +1,11 @@
 import { AUTOSCALING_TAG, DRAINED_TAG } from "../../modules/node/marks";
+import type { Connection } from "../kubernetes";
 import { count, ensuring, warn } from "../ui";
 import { type Asg, isServing, type Member, membersOf, nodesOf } from "./asg";
 import { Deadline, unlessTimedOut } from "./deadline";
 import { each } from "./each";
-import type { Fleet } from "./fleet";
+import { Fleet } from "./fleet";
+import type { Group } from "./groups";
 import { annotate, annotationOf, cordon, PROTECTED, returnToService } from "./node";
 import { workloadPods } from "./pods";
 
@@ -155,4 +157,10 @@ export class Hold {
 
 function isProtected({ node }: Member): boolean {
   return annotationOf(node, PROTECTED) !== undefined;
+}
+
+/** Restores the settings that a killed run left changed, which Terraform would otherwise force on undrained nodes. */
+export async function putBack(connection: Connection, groups: readonly Group[], deadline: Deadline): Promise<void> {
+  const names = groups.flatMap(({ asgs }) => asgs.filter(({ tags }) => HOLD_TAG in tags)).map(({ name }) => name);
+  if (names.length > 0) await holding(new Fleet(connection, names), deadline, async () => {});
 }

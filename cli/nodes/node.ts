@@ -1,4 +1,5 @@
 import type { V1Node, V1Taint } from "@kubernetes/client-node" with { "resolution-mode": "import" };
+import { minorOf } from "../../modules/shared/kubernetes-versions";
 import { ifExists, isKubernetesError, type Kubernetes } from "../kubernetes";
 
 // What ekstack writes on a node while it works on it. A later run reads its progress from these.
@@ -99,4 +100,9 @@ async function patch(kubernetes: Kubernetes, node: Node, change: object): Promis
 
 function pathOf(node: Node): string {
   return `/api/v1/nodes/${nameOf(node)}`;
+}
+
+/** The versions among these nodes, oldest first. */
+export function kubeletVersions(nodes: readonly Node[]): string[] {
+  return [...new Set(nodes.flatMap((node) => kubeletVersion(node) ?? []))].sort((a, b) => minorOf(a) - minorOf(b));
 }

@@ -26,8 +26,7 @@ export async function replaceMembers(
   options: ReplaceOptions,
   report: Report,
 ): Promise<void> {
-  const names = asgs.map(({ name }) => name);
-  const fleet = new Fleet(connection, names);
+  const fleet = Fleet.of(connection, asgs);
   const ids = new Set(old.map(({ id }) => id));
   await holding(fleet, options.deadline, (hold) => new Replacement(fleet, hold, ids, options, report).run());
   await fleet.awaitDepartures(options.deadline, report);

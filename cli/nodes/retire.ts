@@ -7,9 +7,9 @@ import { Fleet } from "./fleet";
 import { findCompute, type Group } from "./groups";
 import { holding, isUnfinished } from "./hold";
 import { ManagedGroup } from "./managed";
-import { describeInstances } from "./out-of-date";
 import { replaceMembers } from "./replace";
 import { shrink } from "./shrink";
+import { describeInstances } from "./survey";
 
 /** What an apply is about to take away. Groups go by their names in AWS. */
 export interface Removals {
@@ -58,8 +58,7 @@ function shrinkAsgs(
   limits: ReadonlyMap<string, number>,
   options: DrainOptions,
 ): Promise<void> {
-  const names = asgs.map(({ name }) => name);
-  const fleet = new Fleet(connection, names);
+  const fleet = Fleet.of(connection, asgs);
   const limitOf = (asg: Asg): number => limits.get(asg.name) ?? asg.max;
   return step(`Drain the surplus nodes of ${count(asgs.length, "Auto Scaling group")}`, async (report) => {
     await holding(fleet, options.deadline, async (hold) => {
