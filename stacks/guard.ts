@@ -1,8 +1,8 @@
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
-import { DataResource } from "cdktf";
 import { Construct } from "constructs";
 import { fixedInputs } from "../config/fixed";
 import type { Spec } from "../config/spec";
+import { TerraformData } from "../modules/shared/terraform-data";
 import type { StackName } from "./layout";
 
 /**
@@ -10,13 +10,13 @@ import type { StackName } from "./layout";
  * `prevent_destroy` on a resource is gone as soon as an edit removes that resource's block.
  */
 export class Guard extends Construct {
-  readonly resource: DataResource;
+  readonly resource: TerraformData;
 
   constructor(scope: Construct, spec: Spec, stack: StackName) {
     super(scope, "guard");
     const { accountId } = new DataAwsCallerIdentity(this, "caller");
     const fixed: Partial<Record<StackName, Record<string, string>>> = fixedInputs(spec);
-    this.resource = new DataResource(this, "Resource", {
+    this.resource = new TerraformData(this, "Resource", {
       input: { accountId },
       triggersReplace: fixed[stack],
       lifecycle: {
