@@ -1,4 +1,4 @@
 export { confirm } from "./confirm";
 export { ensuring, stopIfInterrupted } from "./interrupt";
-export { note, type Report, step, warn } from "./progress";
+export { isLive, note, type Report, step, warn } from "./progress";
 export { count, duration, print, printJson, table } from "./text";

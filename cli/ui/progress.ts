@@ -16,9 +16,14 @@ const FRAME_MS = 100;
 const running = new Set<Step>();
 let screen: ReturnType<typeof createLogUpdate> | undefined;
 
+/** Whether progress is redrawn in place. */
+export function isLive(): boolean {
+  return process.stderr.isTTY && !process.env.CI && process.env.TERM !== "dumb";
+}
+
 /** Runs `work` under a title on standard error: one live line on a terminal, a line for each report elsewhere. */
 export async function step<T>(title: string, work: (report: Report) => Promise<T>): Promise<T> {
-  const live = process.stderr.isTTY && !process.env.CI && process.env.TERM !== "dumb";
+  const live = isLive();
   const current: Step = { title, startedAt: Date.now(), detail: "" };
   const frames = live ? setInterval(draw, FRAME_MS).unref() : undefined;
   if (live) running.add(current);

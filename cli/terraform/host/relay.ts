@@ -1,0 +1,106 @@
+import { createServer, type Http2Server } from "node:http2";
+import { buffer } from "node:stream/consumers";
+import { cached } from "../cache";
+import type { Provider } from "../install";
+import { answer, EMPTY, FRAMING, framed, OK, type Reply, UNAVAILABLE, UNIMPLEMENTED } from "./grpc";
+import { HTTP2_LIMITS, type Plugin } from "./plugin";
+import { mayBeCached, onlyIdentities, onlyTypes } from "./schema";
+
+/** A call that is cut off after AWS has acted on it leaves a resource that no state knows. Most need far less. */
+const GRACE_MS = 10_000;
+
+export interface RelayOptions {
+  readonly provider: Pick<Provider, "name" | "checksum">;
+  readonly start: () => Plugin;
+  /** The types that Terraform may meet. */
+  readonly types: () => ReadonlySet<string>;
+}
+
+/** What a connection from Terraform has been given. */
+interface Client {
+  plugin?: Plugin;
+}
+
+/**
+ * Stands between Terraform and a provider for a whole command, and passes on every call but three: the schema is cut
+ * to the types in use, each configuration gets one process, and a stop leaves calls in flight time to end.
+ */
+export class Relay {
+  private first?: Plugin;
+  private readonly configured = new Map<string, { plugin: Plugin; reply: Promise<Reply> }>();
+  private readonly schemas = new Map<string, Promise<Buffer>>();
+
+  constructor(private readonly options: RelayOptions) {}
+
+  /** The process for calls that need no configuration. It is also given the first one. */
+  warm(): Plugin {
+    this.first ??= this.options.start();
+    return this.first;
+  }
+
+  server(): Http2Server {
+    return createServer(HTTP2_LIMITS).on("session", (session) => {
+      const client: Client = {};
+      session.on("stream", (stream, { ":path": path = "" }) => {
+        stream.on("error", () => {});
+        const reply = path.startsWith("/tfplugin")
+          ? buffer(stream).then((body) => this.handle(client, path, body))
+          : Promise.resolve({ body: Buffer.alloc(0), status: UNIMPLEMENTED });
+        reply.catch((error: Error) => this.failure(error)).then((result) => answer(stream, result));
+      });
+    });
+  }
+
+  private async handle(client: Client, path: string, body: Buffer): Promise<Reply> {
+    const ok = (message: Buffer): Reply => ({ body: framed(message), status: OK });
+    switch (path.slice(path.lastIndexOf("/") + 1)) {
+      case "GetSchema":
+      case "GetProviderSchema": {
+        const schema = await this.schema(path, body);
+        if (!mayBeCached(schema)) await this.warm().call(path, body);
+        return ok(onlyTypes(schema, this.options.types()));
+      }
+      case "GetResourceIdentitySchemas":
+        return ok(onlyIdentities(await this.schema(path, body), this.options.types()));
+      case "Configure":
+      case "ConfigureProvider":
+        return this.configure(client, path, body);
+      case "Stop":
+      case "StopProvider":
+        setTimeout(() => client.plugin?.call(path, body).catch(() => {}), GRACE_MS).unref();
+        return { body: EMPTY, status: OK };
+      default:
+        return (client.plugin ?? this.warm()).call(path, body);
+    }
+  }
+
+  /** A process holds one configuration, so it is never given a second. */
+  private configure(client: Client, path: string, body: Buffer): Promise<Reply> {
+    const key = body.toString("base64");
+    let known = this.configured.get(key);
+    if (!known) {
+      const plugin = this.configured.size === 0 ? this.warm() : this.options.start();
+      known = { plugin, reply: plugin.call(path, body) };
+      this.configured.set(key, known);
+    }
+    client.plugin = known.plugin;
+    return known.reply;
+  }
+
+  private schema(path: string, body: Buffer): Promise<Buffer> {
+    const ask = async (): Promise<Buffer> => {
+      const reply = await this.warm().call(path, body);
+      if (reply.status === UNIMPLEMENTED) return Buffer.alloc(0);
+      if (reply.status !== OK) throw new Error("it gave no schema");
+      return reply.body.subarray(FRAMING);
+    };
+    const schema = this.schemas.get(path) ?? cached("schemas", [this.options.provider.checksum, path], ask);
+    this.schemas.set(path, schema);
+    return schema;
+  }
+
+  private failure({ message }: Error): Reply {
+    const text = `The ${this.options.provider.name} provider failed: ${message}. Set EKSTACK_PLAIN_TERRAFORM=1 to see why.`;
+    return { body: Buffer.alloc(0), status: UNAVAILABLE, message: encodeURI(text) };
+  }
+}
