@@ -1,0 +1,134 @@
+import type { Spec } from "../../config/spec";
+import { Aws } from "../aws";
+
+import { findCluster } from "../kubernetes";
+import { Deadline, waitForNodes } from "../nodes";
+import { changesOf, hasChanges, type Plan, type PlanOptions, planStacks, reportOf } from "../plan";
+import { loadSpec } from "../plan/command";
+import { outdatedGroups, removedGroups } from "../plan/nodes";
+import { renderText } from "../plan/render";
+import { describeAttempt, type Lease, lastAttempt, StateStore, withLease } from "../state";
+import { type Terraform, withTerraform } from "../terraform";
+import { confirm, count, note, print, printJson, step } from "../ui";
+import { carryOut, needsApply, reachApi } from "./apply";
+import { checkPlan } from "./checks";
+import { signalOf } from "./stack";
+import { findStrays } from "./strays";
+
+export interface ApplyCommand {
+  readonly file?: string;
+  readonly yes?: boolean;
+  readonly prune?: boolean;
+  readonly evictBarePods?: boolean;
+  readonly dryRun?: boolean;
+  readonly detail?: boolean;
+  readonly json?: boolean;
+  readonly timeout: number;
+}
+
+/** Plans, asks, and makes the cluster match the config. */
+export async function apply(options: ApplyCommand): Promise<void> {
+  const spec = loadSpec(options.file);
+  const run = (lease?: Lease): Promise<void> =>
+    withTerraform((terraform) => new Reconciliation(terraform, lease, spec, options).run());
+  await (options.dryRun ? run() : withLease(spec, "apply", run));
+}
+
+class Reconciliation {
+  private deadline: Deadline;
+
+  constructor(
+    private readonly terraform: Terraform,
+    /** A dry run has none. */
+    private readonly lease: Lease | undefined,
+    private readonly spec: Spec,
+    private readonly options: ApplyCommand,
+  ) {
+    this.deadline = new Deadline(options.timeout);
+  }
+
+  async run(): Promise<void> {
+    const { spec, options } = this;
+    const attempt = await lastAttempt(this.lease?.store ?? StateStore.for(spec));
+    const unfinished = attempt !== undefined && attempt.outcome !== "succeeded";
+    if (unfinished) {
+      note(describeAttempt(attempt).replace(/ Run .*$/, ""));
+      await this.awaitControlPlane();
+    }
+
+    let plan = await this.plan(unfinished);
+    if (plan.unreachable && plan.stacks.some((stack) => stack.name === "cluster" && hasChanges(stack))) {
+      // The edit may be the very one that lets the caller in.
+      note(`${plan.unreachable}\nThe changes up to the cluster stack come first, and then the rest is planned.`);
+      const stacks = plan.stacks.filter(({ name }) => name === "vpc" || name === "iam" || name === "cluster");
+      if (!(await this.reconcile({ ...plan, stacks, unreachable: undefined }, true))) return this.finish(plan, false);
+      await reachApi(spec, plan.live.aws, this.deadline);
+      plan = await this.plan(false);
+    }
+    this.finish(plan, await this.reconcile(plan, unfinished));
+    if (options.dryRun) note("This was a dry run. Nothing was changed.");
+  }
+
+  private async plan(unfinished: boolean): Promise<Plan> {
+    const signal = signalOf(this.deadline, () => "the plan was not done.");
+    const plan = (options: PlanOptions): Promise<Plan> => planStacks(this.terraform, this.spec, { signal, ...options });
+    return step("Plan", async () => {
+      const first = await plan({});
+      const imports = await findStrays(first, unfinished);
+      return imports.length > 0 ? plan({ imports }) : first;
+    });
+  }
+
+  /** Returns whether anything was changed. */
+  private async reconcile(plan: Plan, unfinished: boolean): Promise<boolean> {
+    const { terraform, lease, options } = this;
+    const show = options.json ? note : print;
+    show(renderText({ ...reportOf(plan), refusals: [], unreachable: undefined }, options));
+
+    // In person, the question names the groups, and the answer is the approval.
+    await checkPlan(plan, { prune: options.prune || !options.yes });
+    if (!lease) return false;
+    const hasWork = plan.stacks.some(needsApply(plan));
+    if (hasWork) await this.ask(plan);
+
+    const { deadline } = this;
+    if (hasWork || unfinished) {
+      await carryOut(terraform, lease, plan, { deadline, evictBarePods: options.evictBarePods });
+    } else if (plan.live.connection) {
+      await waitForNodes(plan.live.connection, this.spec, deadline);
+    }
+    return hasWork;
+  }
+
+  /** The time that the user takes to answer is not counted. */
+  private async ask(plan: Plan): Promise<void> {
+    const removed = removedGroups(plan);
+    const pruning =
+      removed.length > 0 ? `, and delete ${count(removed.length, "node group")} (${removed.join(", ")})` : "";
+    const { remaining } = this.deadline;
+    await confirm(`Apply this to ${this.spec.name} in account ${plan.live.caller.account}${pruning}?`, this.options);
+    if (!this.options.yes) this.deadline = new Deadline(remaining);
+  }
+
+  /** EKS goes on with what a stopped run began, and takes no other change meanwhile. */
+  private async awaitControlPlane(): Promise<void> {
+    const aws = Aws.for(this.spec);
+    const busy = async (): Promise<string | undefined> => {
+      const { status } = (await findCluster(aws, this.spec.name)) ?? {};
+      return status === "CREATING" || status === "UPDATING" ? `the cluster is ${status}.` : undefined;
+    };
+    if (await busy()) await step("Wait for EKS", (report) => this.deadline.until(busy, report));
+  }
+
+  private finish(plan: Plan, changed: boolean): void {
+    if (this.options.json) printJson({ applied: changed, ...reportOf(plan) });
+    if (!changed || this.options.json) return;
+    const outdated = outdatedGroups(plan);
+    const roll =
+      outdated.length > 0 ? ` The nodes of ${outdated.join(", ")} are out of date: "ekstack roll" replaces them.` : "";
+    const isNew = changesOf(plan, "aws_eks_cluster").some(({ action }) => action === "create");
+    print(
+      `\nApplied. ${this.spec.name} matches its config.${roll}${isNew ? ' "ekstack kubeconfig" sets up kubectl.' : ""}`,
+    );
+  }
+}
