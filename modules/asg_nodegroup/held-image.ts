@@ -1,13 +1,13 @@
 import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parameter";
-import { DataResource } from "cdktf";
 import type { Construct } from "constructs";
 import { onePerStack } from "../node/one-per-stack";
+import { TerraformData } from "../shared/terraform-data";
 
 /**
  * The image that was AWS's newest when this was made. It is made again, and so moves on, when the group's
  * version, system or architecture changes, or when it is replaced on request.
  */
-export class HeldImage extends DataResource {
+export class HeldImage extends TerraformData {
   constructor(
     scope: Construct,
     id: string,

@@ -5,7 +5,6 @@ import {
   type EksNodeGroupLaunchTemplate,
 } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { DataResource } from "cdktf";
 import { Construct } from "constructs";
 import { surroundingProblems } from "../node/checks";
 import { identityOf } from "../node/identity";
@@ -20,6 +19,7 @@ import { digest, physicalName } from "../shared/names";
 import { parseProps, refuse } from "../shared/problems";
 import type { Role } from "../shared/role";
 import { tagsOf } from "../shared/tags";
+import { TerraformData } from "../shared/terraform-data";
 import { literal, literalMap } from "../shared/text";
 import { liveStateOf } from "./live";
 import type { CountOrShare, ManagedNodeGroupProps } from "./props";
@@ -95,7 +95,7 @@ export class ManagedNodeGroup extends Construct {
 
   /** EKS replaces every node for a new version, so one that differs only in tags waits for the next real change. */
   private heldVersion({ resource, revision }: NodeTemplate, kubernetesVersion?: string): EksNodeGroupLaunchTemplate {
-    const held = new DataResource(this, "template-version", {
+    const held = new TerraformData(this, "template-version", {
       input: { version: resource.latestVersion },
       triggersReplace: { template: resource.id, revision, kubernetesVersion },
       lifecycle: { ignoreChanges: ["input"] },
