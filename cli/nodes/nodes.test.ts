@@ -292,6 +292,11 @@ describe("making way for an apply", () => {
     const wait = (except: string[]) => finish(waitForNodes(paper.connect(), SPEC, new Deadline(60_000), except));
     await expect(wait([])).rejects.toThrow(/1 node is not Ready.\n {2}i-5 of new has not joined. Its boot log/);
     await expect(wait(["new"])).resolves.toBeUndefined();
+
+    // The config is mended: only the instance that never joined is replaced.
+    Object.assign(paper, { newInstances: "join", version: 3 });
+    await wait([]);
+    expect(versions(paper)).toEqual(["1", "3"]);
   });
 });
 

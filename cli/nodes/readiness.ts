@@ -2,10 +2,11 @@ import type { Spec } from "../../config/spec";
 import { UserError } from "../errors";
 import { type Connection, likelyCause } from "../kubernetes";
 import { count, type Report, step } from "../ui";
-import { type Asg, isServing, labelOf, type Member } from "./asg";
+import { type Asg, isServing, labelOf, type Member, membersOf } from "./asg";
 import { type Deadline, TimedOut } from "./deadline";
 import { Fleet, recentLaunches } from "./fleet";
 import { configOf, findCompute } from "./groups";
+import { survey } from "./survey";
 
 /** As long as the cluster autoscaler gives a node before it calls it lost. */
 const JOIN_MS = 15 * 60_000;
@@ -72,19 +73,31 @@ export async function waitForNodes(
   if (Object.keys({ ...spec.nodeGroups, ...spec.managedNodeGroups }).length === 0) return;
   await step("Wait for the nodes to be Ready", async (report) => {
     const { groups } = await findCompute(connection, spec);
-    const names = groups
+    const staying = groups
       .filter(({ name, drained }) => configOf(spec, name) && !drained)
       .filter(({ nodegroup }) => !except.includes(nodegroup?.nodegroupName ?? ""))
-      .flatMap(({ asgs }) => asgs.map(({ name }) => name).filter((name) => !except.includes(name)));
-    await awaitReady(new Fleet(connection, names), allReady(), deadline, report);
+      .map((group) => ({ ...group, asgs: group.asgs.filter(({ name }) => !except.includes(name)) }));
+    const asgs = staying.flatMap((group) => group.asgs);
+    const fleet = Fleet.of(connection, asgs);
+
+    // One that never joined runs nothing, and would keep failing for a mistake that the config has since mended.
+    const absent = staying.filter(({ nodegroup, asgs }) => !nodegroup && membersOf(asgs).some(({ node }) => !node));
+    const failed = (await survey(connection, spec, absent))
+      .flatMap(({ outOfDate }) => outOfDate)
+      .filter(({ node }) => !node);
+    if (failed.length > 0) {
+      report(`replacing ${count(failed.length, "out-of-date instance")} that never joined`);
+      await fleet.terminate(failed, () => Infinity, deadline);
+    }
+    await awaitReady(fleet, allReady(), deadline, report);
   });
 }
 
 /** Instances that the autoscaler adds meanwhile are not waited for, or a busy cluster would never be done. */
 export function allReady(): (asg: Asg) => Need {
   const first = new Map<string, number>();
-  return ({ name, members, min }) => {
+  return ({ name, members, min, desired }) => {
     if (!first.has(name)) first.set(name, members.length);
-    return { members, ready: Math.max(min, Math.min(first.get(name) ?? 0, members.length)) };
+    return { members, ready: Math.max(min, Math.min(first.get(name) ?? 0, members.length, desired)) };
   };
 }

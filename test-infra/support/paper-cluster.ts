@@ -2,7 +2,9 @@
 import type { AutoScalingGroup, Instance, Tag } from "@aws-sdk/client-auto-scaling";
 import type { V1Node, V1Pod } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { type Connection, KubernetesError } from "../../cli/kubernetes";
+import { REVISION_TAG } from "../../modules/node/marks";
 
+const SUBNET = "subnet-1";
 const JOIN_MS = 2_000;
 const POD_START_MS = 1_000;
 const READY = { conditions: [{ type: "Ready", status: "True" }] };
@@ -93,9 +95,17 @@ export class PaperCluster {
       patch: call(true, (path: string, change: Json) => merge(this.get(path), change)),
       create: call(true, (path: string) => this.evict(path.split("/").at(-2) ?? "")),
     };
-    const ec2 = { describeInstances: async () => ({}) };
+    const ec2 = {
+      describeInstances: async () => ({}),
+      paginateDescribeInstances: () => [{ Reservations: [{ Instances: this.instances.map(asEc2) }] }],
+    };
     const eks = { paginateListNodegroups: () => [] };
-    return { name: "paper", aws: { autoScaling, ec2, eks }, kubernetes } as unknown as Connection;
+    return {
+      name: "paper",
+      cluster: { version: "1.36" },
+      aws: { autoScaling, ec2, eks },
+      kubernetes,
+    } as unknown as Connection;
   }
 
   private readonly actions: Record<string, (input: Input) => void> = {
@@ -243,8 +253,9 @@ export class PaperCluster {
   private describe({ AutoScalingGroupNames = [...this.asgs.keys()] }: Input): object[] {
     return (AutoScalingGroupNames as string[]).map((AutoScalingGroupName) => {
       const { min, max, desired, tags, instances } = this.asg(AutoScalingGroupName);
-      const Tags = [...tags].map(([Key, Value]) => ({ Key, Value }));
-      return { AutoScalingGroupName, MinSize: min, MaxSize: max, DesiredCapacity: desired, Tags, Instances: instances };
+      const Tags = [...tags, [REVISION_TAG, `${this.version}`]].map(([Key, Value]) => ({ Key, Value }));
+      const sizes = { MinSize: min, MaxSize: max, DesiredCapacity: desired };
+      return { AutoScalingGroupName, ...sizes, VPCZoneIdentifier: SUBNET, Tags, Instances: instances };
     });
   }
 
@@ -274,6 +285,10 @@ export class PaperCluster {
     }
     throw refusal(`Instance Id not found - ${id}`);
   }
+}
+
+function asEc2({ InstanceId, LaunchTemplate }: Instance): object {
+  return { InstanceId, SubnetId: SUBNET, Tags: [{ Key: REVISION_TAG, Value: LaunchTemplate?.Version }] };
 }
 
 function refusal(message: string): Error {
