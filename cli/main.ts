@@ -1,23 +1,15 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
-import { Command } from "commander";
 import { ConfigError } from "../config/errors";
-import { VERSION } from "../stacks/version";
 import { UserError } from "./errors";
+import { program } from "./program";
 
-const program = new Command("ekstack")
-  .description("Amazon EKS from one config file: plan, apply, find drift, roll nodes, upgrade and tear down.")
-  .version(VERSION)
-  .showSuggestionAfterError();
-
-// A command's file only declares it. What it needs to run is loaded when it runs.
-const COMMANDS =
-  "init validate plan apply drift get status kubeconfig roll drain upgrade destroy unlock move-state convert adopt";
-for (const name of COMMANDS.split(" ")) {
-  if (existsSync(`${__dirname}/commands/${name}.js`)) require(`./commands/${name}`).register(program);
+/** Whether the message says it all: ours, AWS's or the system's. Anything else is a fault of ekstack's. */
+function isExpected(error: unknown): error is Error {
+  if (error instanceof UserError || error instanceof ConfigError) return true;
+  return error instanceof Error && ("$metadata" in error || "syscall" in error);
 }
 
 program.parseAsync().catch((error: unknown) => {
-  console.error(error instanceof UserError || error instanceof ConfigError ? error.message : error);
+  console.error(isExpected(error) ? error.message : error);
   process.exitCode = 1;
 });

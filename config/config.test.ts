@@ -48,6 +48,7 @@ function errorOf(read: () => unknown): string {
 describe("a file as people save it gives the same result as a clean one", () => {
   test.each([
     ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+    ["CR alone", CLEAN.replaceAll("\n", "\r")],
     ["a byte-order mark", `\ufeff${CLEAN}`],
     ["comments", `# ours\n${CLEAN.replace("name: demo", "name: demo # for now")}`],
     ["a leading and a trailing ---", `---\n${CLEAN}---\n`],

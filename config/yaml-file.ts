@@ -45,7 +45,8 @@ export function parseYaml(text: string, file: string): YamlFile {
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
   let values = 0;
-  for (const lexeme of new Lexer().lex(text)) {
+  // YAML takes a lone CR for a line break, but the library does not.
+  for (const lexeme of new Lexer().lex(text.replace(/\r(?!\n)/g, "\n"))) {
     tokens.push(...parser.next(lexeme));
     if (parser.stack.length > LIMITS.nesting) {
       throw fail(`this nests deeper than the limit of ${LIMITS.nesting} levels. Flatten it.`, parser.offset);
