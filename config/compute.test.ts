@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { asgsOf } from "../modules/asg_nodegroup/layout";
 import { asgNodeGroupSchema } from "../modules/asg_nodegroup/schema";
 import { INSTANCE_FAMILIES, instanceTypesOf, sizesOf, traitsOf } from "../modules/node/instance-types";
-import { type Json, problemsOf } from "../test-infra/support/synth";
+import { configWith, type Json, problemsOf } from "../test-infra/support/synth";
+import { parseConfig } from "./load";
 
 const ROLE = "arn:aws:iam::123456789012:role/teams/nodes";
 const POLICY = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess";
@@ -92,6 +93,16 @@ describe("labels", () => {
     "topology.kubernetes.io/zone",
     "notk8s.io/x",
   ])("%s is allowed", (key) => expect(problemsOf(selfManaged({ labels: { [key]: "a" } }))).toEqual([]));
+});
+
+test("numbers reach the kubelet and Bottlerocket as text where those want text, and as numbers elsewhere", () => {
+  const kubelet = { maxPods: 50, kubeReserved: { cpu: 1 } };
+  const settings = { kernel: { sysctl: { "vm.max_map_count": 262144 } }, host: { limit: 7 } };
+  const config = configWith(selfManaged({ os: "bottlerocket", kubelet, bottlerocket: { settings } }));
+  expect(parseConfig(JSON.stringify(config), "cluster.yaml").nodeGroups.web).toMatchObject({
+    kubelet: { maxPods: 50, kubeReserved: { cpu: "1" } },
+    bottlerocket: { settings: { kernel: { sysctl: { "vm.max_map_count": "262144" } }, host: { limit: 7 } } },
+  });
 });
 
 describe("a mistake gets one message, with its key and its fix", () => {

@@ -40,7 +40,13 @@ export const placementShape = {
 
 const bottlerocket = z.strictObject({
   settings: z
-    .record(z.string(), z.unknown())
+    .looseObject({
+      // Bottlerocket does not boot with a number here, which is how people write most of them.
+      kernel: z
+        .looseObject({ sysctl: z.record(z.string(), z.string()).optional().describe("Kernel parameters, by name.") })
+        .optional()
+        .describe("The kernel's settings."),
+    })
     .optional()
     .describe("More of Bottlerocket's settings, as they stand under [settings]. They win over ekstack's."),
   adminContainer: z
