@@ -55,6 +55,7 @@ describe("a file as people save it gives the same result as a clean one", () => 
     ["JSON, indented with tabs", JSON.stringify(parse(CLEAN), null, "\t")],
     ["keys left empty", `${CLEAN}tags:\naws:\nstate:\niam:\naddons:\nserviceAccounts:\n`],
     ["an anchor and a merge key", CLEAN.replace("    min: 2\n", "    <<: &sizes { min: 2, max: 9 }\n")],
+    ["a number in quotes", CLEAN.replace("min: 2", 'min: "2"')],
     ["an unquoted version", CLEAN.replace('"1.36"', "1.36")],
   ])("%s", (_, text) => {
     expect(load(text)).toEqual(parseConfig(CLEAN));
@@ -100,6 +101,9 @@ describe("an error names the place, the cause and the fix", () => {
   test.each([
     ["a key given twice", `${CLEAN}name: other\n`, /:19:1 {2}name: this key is also on line 2/],
     ["a tab", CLEAN.replace("  zones", "\tzones"), /:6:1 .*tab as indentation/],
+    ["a no-break space after a key", CLEAN.replace("name: ", "name:\u00a0"), /:2:6 .*no-break space/],
+    ["no-break spaces as indentation", CLEAN.replace("  zones", "\u00a0\u00a0zones"), /:6:1 .*no-break space/],
+    ["a Markdown fence", `\`\`\`yaml\n${CLEAN}\`\`\`\n`, /:1:1 .*Markdown fence/],
     ["several documents", `${CLEAN}---\n${CLEAN}`, /:19:1 .*second YAML document/],
     ["an eksctl file", "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n", /ekstack convert/],
     ["a later apiVersion", CLEAN.replace("/v1", "/v2"), /Install a newer ekstack/],

@@ -28,6 +28,14 @@ export function readText(file: string): string {
 const TOO_LARGE = `this is larger than the limit of ${LIMITS.fileBytes / 1024} KiB. Move large manifests to files of their own.`;
 const NOT_UTF8 = "this is not UTF-8 text. Save it as UTF-8, not as UTF-16 or a Windows code page.";
 
+export const NO_BREAK_SPACE = "this is a no-break space, as a web page gives. Type an ordinary space.";
+
+/** What text that was copied from a page brings with it, which YAML's own errors would not name. */
+const PASTED: readonly [RegExp, string][] = [
+  [/^```/m, "this is a Markdown fence. Remove it, and the one at the end."],
+  [/(?<=^|:)\u00a0/m, NO_BREAK_SPACE],
+];
+
 /** Parses YAML within the limits. Throws a `ConfigError` with every syntax error. */
 export function parseYaml(text: string, file: string): YamlFile {
   const lines = new LineCounter();
@@ -61,6 +69,10 @@ export function parseYaml(text: string, file: string): YamlFile {
   const documents = [...new Composer({ uniqueKeys: false }).compose(tokens)];
   const errors = documents.flatMap((document) => document.errors);
   if (errors.length > 0) {
+    for (const [form, message] of PASTED) {
+      const offset = text.search(form);
+      if (offset >= 0) throw fail(message, offset);
+    }
     const tabs = errors.filter((error) => error.code === "TAB_AS_INDENT");
     const problems = (tabs.length > 0 ? tabs : errors.slice(0, 1)).map((error) => ({
       path: [],

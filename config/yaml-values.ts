@@ -16,7 +16,7 @@ import { hasToken } from "../modules/shared/token";
 import { ConfigError, type PlacedProblem, type Position } from "./errors";
 import { LIMITS } from "./limits";
 import { alternatives, childSchema, definition, itemSchema, mapAlternative } from "./schema-walk";
-import type { YamlFile } from "./yaml-file";
+import { NO_BREAK_SPACE, type YamlFile } from "./yaml-file";
 
 type Path = readonly PropertyKey[];
 type Schema = z.core.$ZodType | undefined;
@@ -71,13 +71,14 @@ export class YamlValues {
     const { value } = node;
     if (node.tag?.startsWith("!") && node.tag !== "!")
       this.report(path, `the tag ${node.tag} means nothing here. Quote the value.`);
+    const types = schema ? alternatives(schema).map(definition) : [];
     if (typeof value === "string") {
+      if (/^(0|[1-9]\d*)$/.test(value) && types.length > 0 && types.every(takesNumber)) return Number(value);
       this.spent.text += value.length;
       if (hasToken(value))
         this.report(path, 'cdktf would take "{TfToken[" for one of its own marks. Write it another way.');
       return value;
     }
-    const types = schema ? alternatives(schema).map(definition) : [];
     const fits = types.some(
       (def) => def.type === typeof value || (def.type === "literal" && def.values.includes(value as never)),
     );
@@ -109,6 +110,11 @@ export class YamlValues {
       if (!isScalar(key)) this.stop(path, 'a key here is a list or a map. Quote text that starts with "{" or "[".');
       const name = typeof key.value === "string" ? key.value : (key.source ?? "");
       const offset = key.range?.[0] ?? 0;
+      if (name.startsWith("\u00a0")) {
+        throw new ConfigError(this.source.file, [
+          { path: [], message: NO_BREAK_SPACE, position: this.source.positionOf(offset) },
+        ]);
+      }
       const earlier = entries.get(name);
       if (name === "<<" && key.type === "PLAIN") {
         const from = this.resolve(pair.value, path, depth);
@@ -154,6 +160,10 @@ export class YamlValues {
   private stop(path: Path, message: string): never {
     throw new ConfigError(this.source.file, [{ path, message, position: this.positionOf(path) }]);
   }
+}
+
+function takesNumber(def: ReturnType<typeof definition>): boolean {
+  return def.type === "number" || (def.type === "literal" && typeof def.values[0] === "number");
 }
 
 /** An empty setting is one left out. An empty entry of the user's own naming is there, with nothing in it. */
