@@ -13,6 +13,7 @@ FROM_TEMPLATE = [
     "InstanceType",
     "UserData",
     "KeyName",
+    "BlockDeviceMappings",
     "SecurityGroupIds",
     "IamInstanceProfile",
     "MetadataOptions",

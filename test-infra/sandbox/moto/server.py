@@ -8,6 +8,7 @@ import sys
 # Importing moto makes millions of objects that all stay. Collecting among them would double the start-up time.
 gc.disable()
 
+import disks  # noqa: E402, F401
 import filters  # noqa: E402, F401
 import iam  # noqa: E402, F401
 import images  # noqa: E402
