@@ -127,6 +127,11 @@ describe("a mistake gets one message, with its key and its fix", () => {
     ["labels.a", { labels: { a: "two words" } }, /not a value that Kubernetes takes/],
     ["labels.ekstack.io/node-group", { labels: { "ekstack.io/node-group": "a" } }, /ekstack sets this/],
     ["", { labels: many(40, "a") }, /Use fewer tags, labels or taints/],
+    [
+      "tags.k8s.io/cluster-autoscaler/enabled",
+      { autoscaling: false, tags: { "k8s.io/cluster-autoscaler/enabled": "true" } },
+      /Keep one/,
+    ],
     ["volume.size", { volume: { size: 8 } }, /20 GiB or more/],
     ["volume.type", { volume: { type: "io2" } }, /Set iops too/],
     ["volume.throughput", { volume: { throughput: 1000 } }, /Set iops to 4000/],

@@ -35,7 +35,7 @@ describe("self-managed groups", () => {
       rocket: { os: "bottlerocket", architecture: "arm64", instanceTypes: ["g5g.xlarge"], volume: { size: 200 } },
       held: { instanceTypes: ["g6.xlarge"], kubernetesVersion: "1.34", volume: { type: "io2", iops: 5000 } },
       custom: { ami: "ami-01234567", statements: [{ Action: "s3:GetObject", Resource: "*" }] },
-      first: { roleArn: ROLE },
+      first: { roleArn: ROLE, tags: { "k8s.io/cluster-autoscaler/enabled": "true" } },
       second: { roleArn: ROLE },
     },
   });
@@ -133,6 +133,11 @@ describe("self-managed groups", () => {
   test("without autoscaling a group has no tag of the autoscaler's", () => {
     expect(JSON.stringify(asgs("web"))).toContain("k8s.io/cluster-autoscaler/enabled");
     expect(JSON.stringify(asgs("fixed"))).not.toContain("cluster-autoscaler");
+  });
+
+  test("the autoscaler's tag among a user's own is set once, where a drain can take it off", () => {
+    expect(JSON.stringify(asgs("first")[0].tag)).not.toContain("cluster-autoscaler/enabled");
+    expect(asgs("first")[0].dynamic.tag.for_each).toContain("cluster-autoscaler/enabled");
   });
 
   test("a group's own role has the shared policies too, and an entry that outlives its nodes", () => {

@@ -1,5 +1,5 @@
 import { identityOf } from "../node/identity";
-import { REVISION_TAG } from "../node/marks";
+import { AUTOSCALING_TAG, REVISION_TAG } from "../node/marks";
 import { nodeTags } from "../node/tags";
 import { DEFAULT_VOLUME } from "../node/volume";
 import type { Owner } from "../shared/interfaces";
@@ -22,11 +22,9 @@ export interface AsgTag {
 export function asgTags(cluster: Owner, name: string, group: AsgNodeGroupSettings, revision: string): AsgTag[] {
   const onInstances = { ...nodeTags(cluster, name, group.tags), [terminationHandlerTag(cluster)]: "true" };
   const onGroup = { [REVISION_TAG]: revision, ...(group.autoscaling && autoscalerTags(cluster, name, group)) };
-  return Object.entries({ ...onInstances, ...onGroup }).map(([key, value]) => ({
-    key,
-    value,
-    propagateAtLaunch: !(key in onGroup),
-  }));
+  return Object.entries({ ...onInstances, ...onGroup })
+    .filter(([key]) => key !== AUTOSCALING_TAG)
+    .map(([key, value]) => ({ key, value, propagateAtLaunch: !Object.hasOwn(onGroup, key) }));
 }
 
 /** The tag that gives the group to this cluster's autoscaler, and those that describe a node while there is none. */
@@ -51,7 +49,11 @@ export function* tagProblems(cluster: Owner, name: string, group: AsgNodeGroupSe
     const message = `its ASGs would have ${length} tags, and there is room for ${MOST_TAGS}. Use fewer tags, labels or taints: the autoscaler needs a tag for each.`;
     yield { path: [], message };
   }
-  if (!group.autoscaling) return;
+  if (!group.autoscaling) {
+    const message = "this would turn the autoscaler on, and autoscaling turns it off. Keep one of the two.";
+    if (AUTOSCALING_TAG in group.tags) yield { path: ["tags", AUTOSCALING_TAG], message };
+    return;
+  }
   const room = LONGEST_KEY - `${HINT}/label/`.length;
   for (const kind of ["labels", "taints"] as const) {
     for (const key of Object.keys(group[kind]).filter((each) => each.length > room)) {
