@@ -6,8 +6,11 @@ import { answer, EMPTY, FRAMING, framed, OK, type Reply, UNAVAILABLE, UNIMPLEMEN
 import { HTTP2_LIMITS, type Plugin } from "./plugin";
 import { mayBeCached, onlyIdentities, onlyTypes } from "./schema";
 
-/** A call that is cut off after AWS has acted on it leaves a resource that no state knows. Most need far less. */
-const GRACE_MS = 10_000;
+/**
+ * A call that is cut off after AWS has acted on it leaves a resource that no state knows. Most take under a second,
+ * and GitHub Actions kills a cancelled job after ten.
+ */
+const GRACE_MS = 4_000;
 
 export interface RelayOptions {
   readonly provider: Pick<Provider, "name" | "checksum">;
