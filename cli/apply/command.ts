@@ -3,7 +3,7 @@ import { Aws } from "../aws";
 
 import { findCluster } from "../kubernetes";
 import { Deadline, waitForNodes } from "../nodes";
-import { changesOf, hasChanges, type Plan, type PlanOptions, planStacks, reportOf } from "../plan";
+import { changesOf, hasChanges, type Plan, planWithStrays, reportOf } from "../plan";
 import { loadSpec } from "../plan/command";
 import { outdatedGroups, removedGroups } from "../plan/nodes";
 import { renderText } from "../plan/render";
@@ -13,7 +13,6 @@ import { confirm, count, note, print, printJson, step } from "../ui";
 import { carryOut, needsApply, reachApi } from "./apply";
 import { checkPlan } from "./checks";
 import { signalOf } from "./stack";
-import { findStrays } from "./strays";
 
 export interface ApplyCommand {
   readonly file?: string;
@@ -69,14 +68,9 @@ class Reconciliation {
     if (options.dryRun) note("This was a dry run. Nothing was changed.");
   }
 
-  private async plan(unfinished: boolean): Promise<Plan> {
+  private plan(afterFailure: boolean): Promise<Plan> {
     const signal = signalOf(this.deadline, () => "the plan was not done.");
-    const plan = (options: PlanOptions): Promise<Plan> => planStacks(this.terraform, this.spec, { signal, ...options });
-    return step("Plan", async () => {
-      const first = await plan({});
-      const imports = await findStrays(first, unfinished);
-      return imports.length > 0 ? plan({ imports }) : first;
-    });
+    return step("Plan", () => planWithStrays(this.terraform, this.spec, { signal, afterFailure }));
   }
 
   /** Returns whether anything was changed. */

@@ -4,9 +4,9 @@ import { refuseStrandedState } from "../../stacks/state-safety";
 import { describeAttempt, lastAttempt, StateStore } from "../state";
 import { abortAfter, withTerraform } from "../terraform";
 import { print, printJson, step, warn } from "../ui";
-import { planStacks } from "./plan";
 import { renderMarkdown, renderText } from "./render";
 import { reportOf } from "./report";
+import { planWithStrays } from "./strays";
 
 export interface PlanCommand {
   readonly file?: string;
@@ -27,11 +27,12 @@ export function loadSpec(file: string = defaultConfigFile()): Spec {
 export async function plan(options: PlanCommand): Promise<number> {
   const spec = loadSpec(options.file);
   const signal = abortAfter(options.timeout, "the plan was not done.");
-  const report = reportOf(
-    await withTerraform((terraform) => step("Plan", () => planStacks(terraform, spec, { signal }))),
-  );
   const attempt = await lastAttempt(StateStore.for(spec));
-  if (attempt && attempt.outcome !== "succeeded") warn(describeAttempt(attempt));
+  const afterFailure = attempt !== undefined && attempt.outcome !== "succeeded";
+  if (afterFailure) warn(describeAttempt(attempt));
+  const report = reportOf(
+    await withTerraform((terraform) => step("Plan", () => planWithStrays(terraform, spec, { signal, afterFailure }))),
+  );
 
   if (options.json) printJson({ ...report, lastAttempt: attempt });
   else print((options.markdown ? renderMarkdown : renderText)(report, options));

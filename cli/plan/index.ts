@@ -6,6 +6,7 @@ export { type Change, changesOf, destroys, hasChanges, type Plan, readChanges, t
 export { type Field, pathName } from "./fields";
 export { type PlanOptions, planStacks } from "./plan";
 export { type Report, reportOf } from "./report";
+export { planWithStrays } from "./strays";
 export { type Documents, synthesizeStacks } from "./synth";
 export { describeResource } from "./words";
 

@@ -2,7 +2,7 @@ import { GROUP_TAG, REVISION_TAG } from "../../modules/node/marks";
 import type { Removals } from "../nodes";
 import type { Attributes } from "../state";
 import { type Change, changesOf, type Plan } from "./changes";
-import { childOf } from "./fields";
+import { childOf, pathName } from "./fields";
 
 // What a plan does to nodes.
 
@@ -41,12 +41,16 @@ export function outdatedGroups(plan: Plan): string[] {
   return groupsOf(changesOf(plan, ASG).filter(revised));
 }
 
-/** Managed groups of which EKS replaces every node as part of the apply. */
+/** The changes for which AWS itself replaces running nodes. */
+const ROLLING = /^(launch_template\.version|version|release_version)$|\.on_demand_(base|percentage)/;
+
 export function rolledGroups(plan: Plan): string[] {
-  const rolls = ({ action, fields }: Change): boolean =>
+  const rolls = ({ action, type, fields }: Change): boolean =>
     action === "update" &&
-    fields.some(({ path }) => ["launch_template", "version", "release_version"].includes(String(path[0])));
-  return groupsOf(changesOf(plan, MANAGED_GROUP).filter(rolls));
+    fields.some(
+      ({ path }) => ROLLING.test(pathName(path)) && (type === MANAGED_GROUP || path[0] !== "launch_template"),
+    );
+  return groupsOf(changesOf(plan, ASG, MANAGED_GROUP).filter(rolls));
 }
 
 export function loweredMax({ action, fields }: Change): number | undefined {

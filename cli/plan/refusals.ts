@@ -1,4 +1,4 @@
-import { resourcesOf } from "../state";
+import { resourcesOf, StateStore } from "../state";
 import { blocksIn } from "../terraform";
 import { type Change, changesOf, destroys, type Plan } from "./changes";
 import { pathName } from "./fields";
@@ -23,9 +23,11 @@ const KEYS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
 /** Why this plan may not be applied, whatever the user agrees to. Each reason starts with its config key. */
 export function refusalsOf(plan: Plan): string[] {
   const { spec, live } = plan;
-  if (spec.adopted && live.connection && changesOf(plan, "aws_eks_cluster").some(({ action }) => action === "create")) {
+  if (live.connection && changesOf(plan, "aws_eks_cluster").some(({ action }) => action === "create")) {
     return [
-      `adopted: the adoption has not finished. Run "ekstack adopt --name ${spec.name} --region ${spec.region}" again.`,
+      spec.adopted
+        ? `adopted: the adoption has not finished. Run "ekstack adopt --name ${spec.name} --region ${spec.region}" again.`
+        : `state: the cluster exists, but ${StateStore.for(spec).files.where("cluster.tfstate")} does not have it, so this would build all of it again. Run this where its state is, or set EKSTACK_STATE_DIR.`,
     ];
   }
   const doomed = changesOf(plan).filter((change) => destroys(change) && !change.leftover);

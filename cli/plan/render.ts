@@ -66,7 +66,7 @@ function sectionsOf(report: Report, options: RenderOptions): Section[] {
       title: "Nodes",
       lines: [
         ...removed.map((group) => `node group ${group}: its nodes are drained, and the group is deleted`),
-        ...rolled.map((group) => `managed node group ${group}: EKS replaces every node during the apply`),
+        ...rolled.map((group) => `node group ${group}: AWS replaces running nodes as soon as this is applied`),
         ...outOfDate.map((group) => `node group ${group}: its nodes become out of date, until "ekstack roll ${group}"`),
       ],
     },

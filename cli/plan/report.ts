@@ -21,7 +21,7 @@ export interface Report {
     readonly removed: readonly string[];
     /** Their nodes keep running, and differ from new ones until a roll. */
     readonly outOfDate: readonly string[];
-    /** Managed groups, whose nodes EKS replaces during the apply. */
+    /** AWS itself replaces their nodes: a managed group at once, and others as their mix of spot changes. */
     readonly rolled: readonly string[];
   };
   /** Edits by hand inside the cluster, which an apply undoes. A plan alone does not look for them. */

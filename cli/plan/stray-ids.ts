@@ -1,0 +1,198 @@
+import type { RouteTable } from "@aws-sdk/client-ec2";
+import { OWNER_TAG } from "../../modules/shared/tags";
+import { type Aws, all, tagMap, unless } from "../aws";
+import type { Attributes } from "../state";
+import { childOf } from "./fields";
+import { groupOf } from "./nodes";
+
+export interface Place {
+  readonly aws: Aws;
+  readonly cluster: string;
+  readonly account: string;
+  readonly partition: string;
+  /** For what is inside the cluster: the labels of the object at this path, if there is one. */
+  readonly labelsAt: (path: string) => Promise<Tags | undefined>;
+}
+
+type Tags = Readonly<Record<string, string>>;
+/** The id to import for a planned resource, if it exists and can be shown to be this cluster's. */
+type Finder = (planned: Readonly<Record<string, string>>, place: Place) => Promise<string | undefined | false>;
+
+const ours = (tags: Tags | undefined, { cluster }: Place): boolean => tags?.[OWNER_TAG] === cluster;
+const ifFound = <T>(call: Promise<T>): Promise<T | undefined> =>
+  unless(call, "ResourceNotFoundException", "NoSuchEntity", "NoSuchEntityException", "NotFoundException");
+
+/** EC2 has no names, so it would make a second one without complaint. `list` leaves out what is being deleted. */
+function byTags(
+  list: (aws: Aws, Filters: { Name: string; Values: string[] }[]) => Promise<(string | undefined)[] | undefined>,
+): Finder {
+  return async ({ tags }, { aws, cluster }) => {
+    const name = childOf(tags, "Name");
+    if (typeof name !== "string") return undefined;
+    const filters = [
+      { Name: `tag:${OWNER_TAG}`, Values: [cluster] },
+      { Name: "tag:Name", Values: [name] },
+    ];
+    const [id, second] = (await list(aws, filters)) ?? [];
+    return second === undefined && id;
+  };
+}
+
+const isAlive = ({ State }: { State?: string }): boolean => /^(pending|available)$/i.test(State ?? "");
+
+async function routeTable({ aws }: Place, id?: string): Promise<RouteTable | undefined> {
+  return id ? (await aws.ec2.describeRouteTables({ RouteTableIds: [id] })).RouteTables?.[0] : undefined;
+}
+
+function inCluster(collection: string): Finder {
+  return async ({ metadata }, { labelsAt }) => {
+    const { name, namespace } = childOf(metadata, 0) as { name: string; namespace?: string };
+    const labels = await labelsAt(`${collection.replace("*", String(namespace))}/${name}`);
+    return (
+      labels?.["app.kubernetes.io/managed-by"] === "ekstack" &&
+      (collection.includes("*") ? `${namespace}/${name}` : name)
+    );
+  };
+}
+
+/** The kinds whose second creation would fail, or would leave the first one behind. The rest can be made twice. */
+export const FINDERS: Readonly<Record<string, Finder>> = {
+  aws_vpc: byTags(async ({ ec2 }, Filters) => (await ec2.describeVpcs({ Filters })).Vpcs?.map((each) => each.VpcId)),
+  aws_subnet: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeSubnets({ Filters })).Subnets?.map((each) => each.SubnetId),
+  ),
+  aws_eip: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeAddresses({ Filters })).Addresses?.map((each) => each.AllocationId),
+  ),
+  aws_internet_gateway: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeInternetGateways({ Filters })).InternetGateways?.map((each) => each.InternetGatewayId),
+  ),
+  aws_egress_only_internet_gateway: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeEgressOnlyInternetGateways({ Filters })).EgressOnlyInternetGateways?.map(
+      (each) => each.EgressOnlyInternetGatewayId,
+    ),
+  ),
+  aws_nat_gateway: byTags(async ({ ec2 }, Filter) =>
+    (await ec2.describeNatGateways({ Filter })).NatGateways?.filter(isAlive).map((each) => each.NatGatewayId),
+  ),
+  aws_vpc_endpoint: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeVpcEndpoints({ Filters })).VpcEndpoints?.filter(isAlive).map((each) => each.VpcEndpointId),
+  ),
+  aws_route_table: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeRouteTables({ Filters })).RouteTables?.map((each) => each.RouteTableId),
+  ),
+  aws_security_group: byTags(async ({ ec2 }, Filters) =>
+    (await ec2.describeSecurityGroups({ Filters })).SecurityGroups?.map((each) => each.GroupId),
+  ),
+  aws_flow_log: byTags(async ({ ec2 }, Filter) =>
+    (await ec2.describeFlowLogs({ Filter })).FlowLogs?.map((each) => each.FlowLogId),
+  ),
+  aws_route: async ({ route_table_id: id, destination_cidr_block: v4, destination_ipv6_cidr_block: v6 }, place) =>
+    (await routeTable(place, id))?.Routes?.some((route) =>
+      v4 ? route.DestinationCidrBlock === v4 : route.DestinationIpv6CidrBlock === v6,
+    ) && `${id}_${v4 || v6}`,
+  aws_route_table_association: async ({ route_table_id: id, subnet_id: subnet }, place) =>
+    subnet &&
+    (await routeTable(place, id))?.Associations?.some(({ SubnetId }) => SubnetId === subnet) &&
+    `${subnet}/${id}`,
+  aws_vpc_security_group_ingress_rule: async (rule, place) => {
+    if (!rule.security_group_id) return undefined;
+    const Filters = [{ Name: "group-id", Values: [rule.security_group_id] }];
+    const { SecurityGroupRules: rules = [] } = await place.aws.ec2.describeSecurityGroupRules({ Filters });
+    const source = rule.cidr_ipv4 || rule.cidr_ipv6 || rule.referenced_security_group_id;
+    return rules.find(
+      (each) =>
+        !each.IsEgress &&
+        ours(tagMap(each.Tags), place) &&
+        each.IpProtocol === rule.ip_protocol &&
+        each.FromPort === Number(rule.from_port ?? -1) &&
+        (each.CidrIpv4 ?? each.CidrIpv6 ?? each.ReferencedGroupInfo?.GroupId) === source,
+    )?.SecurityGroupRuleId;
+  },
+  aws_launch_template: async ({ name = "" }, place) => {
+    const call = place.aws.ec2.describeLaunchTemplates({ LaunchTemplateNames: [name] });
+    const [found] = (await unless(call, "InvalidLaunchTemplateName.NotFoundException"))?.LaunchTemplates ?? [];
+    return ours(tagMap(found?.Tags), place) && found?.LaunchTemplateId;
+  },
+  aws_autoscaling_group: async ({ name = "" }, place) => {
+    const { AutoScalingGroups: [found] = [] } = await place.aws.autoScaling.describeAutoScalingGroups({
+      AutoScalingGroupNames: [name],
+    });
+    return ours(tagMap(found?.Tags), place) && !found?.Status && name;
+  },
+
+  aws_iam_role: async ({ name }, place) =>
+    ours(tagMap((await ifFound(place.aws.iam.getRole({ RoleName: name })))?.Role?.Tags), place) && name,
+  aws_iam_instance_profile: async ({ name }, place) => {
+    const found = await ifFound(place.aws.iam.getInstanceProfile({ InstanceProfileName: name }));
+    return ours(tagMap(found?.InstanceProfile?.Tags), place) && name;
+  },
+  aws_iam_openid_connect_provider: async ({ url }, place) => {
+    const arn = `arn:${place.partition}:iam::${place.account}:oidc-provider/${url?.replace("https://", "")}`;
+    const found = url
+      ? await ifFound(place.aws.iam.getOpenIDConnectProvider({ OpenIDConnectProviderArn: arn }))
+      : undefined;
+    return ours(tagMap(found?.Tags), place) && arn;
+  },
+  aws_kms_alias: async ({ name, target_key_id: key }, { aws }) =>
+    key && (await ifFound(aws.kms.describeKey({ KeyId: name })))?.KeyMetadata?.KeyId === key && name,
+  aws_kms_key: async ({ description }, place) => {
+    const { kms } = place.aws;
+    for (const { KeyId } of await all(kms.paginateListKeys({}), (page) => page.Keys)) {
+      // Other teams' keys may not be ours to look at.
+      const key = (await unless(kms.describeKey({ KeyId }), "AccessDeniedException"))?.KeyMetadata;
+      if (key?.KeyState !== "Enabled" || key.Description !== description) continue;
+      const { Tags = [] } = await kms.listResourceTags({ KeyId });
+      if (Tags.some(({ TagKey, TagValue }) => TagKey === OWNER_TAG && TagValue === place.cluster)) return KeyId;
+    }
+    return undefined;
+  },
+  aws_cloudwatch_log_group: async ({ name }, place) => {
+    const { logs } = place.aws;
+    const { logGroups = [] } = await logs.describeLogGroups({ logGroupNamePrefix: name });
+    const resourceArn = logGroups.find(({ logGroupName }) => logGroupName === name)?.arn?.replace(/:\*$/, "");
+    return resourceArn && ours((await logs.listTagsForResource({ resourceArn })).tags, place) && name;
+  },
+
+  aws_eks_cluster: async ({ name }, place) =>
+    ours((await ifFound(place.aws.eks.describeCluster({ name })))?.cluster?.tags, place) && name,
+  // An entry that the config lists is the config's, whoever made it.
+  aws_eks_access_entry: async ({ principal_arn: principalArn }, { aws, cluster: clusterName }) =>
+    principalArn &&
+    (await ifFound(aws.eks.describeAccessEntry({ clusterName, principalArn }))) &&
+    `${clusterName}:${principalArn}`,
+  aws_eks_addon: async ({ addon_name: addonName }, place) => {
+    const found = await ifFound(place.aws.eks.describeAddon({ clusterName: place.cluster, addonName }));
+    return ours(found?.addon?.tags, place) && `${place.cluster}:${addonName}`;
+  },
+  aws_eks_pod_identity_association: async ({ namespace, service_account: serviceAccount }, place) => {
+    const { aws, cluster: clusterName } = place;
+    const listed = await ifFound(aws.eks.listPodIdentityAssociations({ clusterName, namespace, serviceAccount }));
+    const associationId = listed?.associations?.[0]?.associationId;
+    if (!associationId) return undefined;
+    const { association } = await aws.eks.describePodIdentityAssociation({ clusterName, associationId });
+    return ours(association?.tags, place) && `${clusterName},${associationId}`;
+  },
+  aws_eks_node_group: async (planned, place) => {
+    const { aws, cluster: clusterName } = place;
+    const names = await ifFound(all(aws.eks.paginateListNodegroups({ clusterName }), (page) => page.nodegroups));
+    for (const nodegroupName of names ?? []) {
+      const { tags, status } = (await aws.eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup ?? {};
+      const same = groupOf({ tags } as Attributes) === groupOf(planned);
+      if (same && ours(tags, place) && status !== "DELETING") return `${clusterName}:${nodegroupName}`;
+    }
+    return undefined;
+  },
+  aws_eks_fargate_profile: async ({ fargate_profile_name: fargateProfileName }, place) => {
+    if (!fargateProfileName) return undefined;
+    const found = await ifFound(
+      place.aws.eks.describeFargateProfile({ clusterName: place.cluster, fargateProfileName }),
+    );
+    return ours(found?.fargateProfile?.tags, place) && `${place.cluster}:${fargateProfileName}`;
+  },
+
+  kubernetes_namespace_v1: inCluster("/api/v1/namespaces"),
+  kubernetes_config_map_v1: inCluster("/api/v1/namespaces/*/configmaps"),
+  kubernetes_secret_v1: inCluster("/api/v1/namespaces/*/secrets"),
+  kubernetes_storage_class_v1: inCluster("/apis/storage.k8s.io/v1/storageclasses"),
+};
