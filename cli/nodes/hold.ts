@@ -6,7 +6,7 @@ import { Deadline, unlessTimedOut } from "./deadline";
 import { each } from "./each";
 import { Fleet } from "./fleet";
 import type { Group } from "./groups";
-import { annotate, annotationOf, cordon, PROTECTED, returnToService } from "./node";
+import { annotate, annotationOf, cordon, isMarked, PROTECTED, returnToService } from "./node";
 import { workloadPods } from "./pods";
 
 /** On an ASG that ekstack is working on: the settings to put back. */
@@ -22,9 +22,9 @@ export interface Settings {
   readonly autoscaler: boolean;
 }
 
-/** Whether a run has left the ASG other than it found it: with changed settings, or with a node too many. */
+/** Whether a run has left the ASG other than it found it: with changed settings, marked nodes or a node too many. */
 export function isUnfinished(asg: Asg): boolean {
-  return HOLD_TAG in asg.tags || asg.members.some(isProtected);
+  return HOLD_TAG in asg.tags || asg.members.some((member) => isProtected(member) || isMarked(member.node));
 }
 
 /** The ASG's own settings, whatever a roll has made of them for now. */

@@ -10,7 +10,7 @@ import { DRAINED_TAINT } from "../../modules/node/marks";
 import { UserError } from "../errors";
 import type { Connection } from "../kubernetes";
 import type { Report } from "../ui";
-import { type Asg, isServing, membersOf, nodesOf } from "./asg";
+import { isServing, membersOf, nodesOf } from "./asg";
 import type { Deadline } from "./deadline";
 import { each } from "./each";
 import type { DrainOptions } from "./evict";
@@ -88,7 +88,8 @@ export class ManagedGroup {
     await awaitReady(this.fleet, allReady(), this.deadline, this.report);
   }
 
-  private async uncordon(): Promise<void> {
+  /** Lifts the cordons of a drain that did not finish. */
+  async uncordon(): Promise<void> {
     const nodes = nodesOf(membersOf(await this.fleet.look())).filter(isRetiring);
     await each(nodes, (node) => returnToService(this.connection.kubernetes, node));
   }
@@ -106,7 +107,7 @@ export class ManagedGroup {
     bounds: NodegroupScalingConfig,
     taints?: UpdateNodegroupConfigRequest["taints"],
   ): Promise<Update | undefined> {
-    const desired = (await this.fleet.look()).reduce((sum: number, asg: Asg) => sum + asg.desired, 0);
+    const desired = (await this.fleet.look()).reduce((sum, asg) => sum + asg.desired, 0);
     const desiredSize = Math.min(Math.max(desired, bounds.minSize ?? 0), bounds.maxSize ?? Infinity);
     const request = { ...this.id, scalingConfig: { ...bounds, desiredSize }, taints };
     return (await this.connection.aws.eks.updateNodegroupConfig(request)).update;
@@ -140,7 +141,7 @@ export class ManagedGroup {
     return budgets
       .flatMap((budget) => {
         const pod = pods.find((each) => covers(budget, each));
-        return pod ? [` The disruption budget ${fullName(budget)} lets pod ${fullName(pod)} go nowhere.`] : [];
+        return pod ? [` The disruption budget ${fullName(budget)} allows no eviction of pod ${fullName(pod)}.`] : [];
       })
       .join("");
   }

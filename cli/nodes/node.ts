@@ -47,6 +47,11 @@ export function isRetiring(node: Node | undefined): boolean {
   return annotationOf(node, RETIRING) !== undefined;
 }
 
+/** Whether `returnToService` has anything to take back. */
+export function isMarked(node: Node | undefined): boolean {
+  return isRetiring(node) || !!node?.spec?.taints?.some(({ key }) => key === OUT_OF_DATE.key);
+}
+
 export async function annotate(kubernetes: Kubernetes, node: Node, key: string, value: string | null): Promise<void> {
   await patch(kubernetes, node, { metadata: { annotations: { [key]: value } } });
 }

@@ -6,6 +6,7 @@ import { membersOf } from "./asg";
 import { Deadline } from "./deadline";
 import { Fleet } from "./fleet";
 import { hazardsOf } from "./hazards";
+import { isUnfinished } from "./hold";
 import { parseSurge } from "./options";
 import { covers } from "./pods";
 import { waitForNodes } from "./readiness";
@@ -181,6 +182,19 @@ describe("a roll", () => {
     paper.newInstances = fault;
     await expect(roll(paper)).rejects.toThrow(message);
     expect([settings(paper), ids(paper), marked(paper), paper.evicted]).toEqual([before, instances, [], []]);
+  });
+
+  test("clears what a killed run left on nodes that are no longer out of date", async () => {
+    const paper = await cluster([2]);
+    await roll(paper, { writes: 6 }).catch(() => {});
+    // A deploy takes the edit back, and with it the tag.
+    paper.asgs.get("asg-0")?.tags.delete("ekstack:restore");
+    expect(marked(paper)).toHaveLength(2);
+    const fleet = new Fleet(paper.connect(), ["asg-0"]);
+    const asgs = await fleet.look();
+    expect(asgs.map(isUnfinished)).toEqual([true]);
+    await finish(replaceMembers(fleet.connection, asgs, [], { deadline: new Deadline(HOUR) }, () => {}));
+    expect([marked(paper), (await fleet.look()).map(isUnfinished)]).toEqual([[], [false]]);
   });
 
   test("leaves a cordon that someone else set", async () => {

@@ -66,6 +66,7 @@ export async function rollManaged(
     const managed = new ManagedGroup(target.connection, nodegroup, deadline, report);
     // An update that a killed run started goes on by itself, and may be all that is needed.
     const { nodegroupName, amiType, releaseVersion, launchTemplate } = await managed.settled();
+    await managed.uncordon();
     const now = (await surveyGroups(target, [name])).find((group) => group.nodegroup?.nodegroupName === nodegroupName);
     if (!now || (now.outOfDate.length === 0 && !newestImage)) return;
 
