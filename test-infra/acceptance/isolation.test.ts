@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { environmentIn } from "../sandbox/environment";
+import { listen } from "../sandbox/server";
 import { Command } from "../support/command";
 import { sandboxScenario, useProject } from "../support/scenario";
 
@@ -67,11 +68,12 @@ sandboxScenario("a sandbox run in a folder that manages something real", () => {
   });
 
   test("overrides the user's profile, endpoints and kubeconfig", async () => {
-    const unused = "http://127.0.0.1:1";
+    const decoy = await listen(async () => ({ status: 400, headers: {}, body: "the decoy" }), console.error);
+    const unused = decoy.endpoint;
     project.write(".aws/config", `[profile prod]\nendpoint_url = ${unused}\n`);
     const outside = { AWS_PROFILE: "prod", AWS_ENDPOINT_URL_STS: unused, KUBECONFIG: join(project.dir, "mine") };
     const script = "aws sts get-caller-identity && kubectl config set-context rehearsal";
-    expect((await inSandbox(["sh", "-c", script], outside).succeeded()).stdout).toContain(
+    expect((await inSandbox(["sh", "-c", script], outside).succeeded().finally(decoy.close)).stdout).toContain(
       "assumed-role/platform-admin",
     );
     expect(existsSync(outside.KUBECONFIG)).toBe(false);

@@ -1,6 +1,8 @@
 import { AutoScaling } from "@aws-sdk/client-auto-scaling";
+import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { EC2 } from "@aws-sdk/client-ec2";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import { KMS } from "@aws-sdk/client-kms";
 import { SSM } from "@aws-sdk/client-ssm";
 import { STS } from "@aws-sdk/client-sts";
 import { eventually, sandboxScenario, useProject } from "../support/scenario";
@@ -59,6 +61,32 @@ sandboxScenario("the sandbox's account answers as AWS does", () => {
     expect(await deletions()).toEqual(Array(3).fill("DependencyViolation"));
     await elb.deleteLoadBalancer({ LoadBalancerArn: made.LoadBalancers[0].LoadBalancerArn });
     expect(await deletions()).toEqual(Array(3).fill("allowed"));
+  });
+
+  test("a log group takes only a key whose policy admits CloudWatch Logs", async () => {
+    const keyFor = async (Principal) => {
+      const Policy = JSON.stringify({ Statement: [{ Effect: "Allow", Action: "kms:*", Resource: "*", Principal }] });
+      return (await new KMS(sdk).createKey({ Policy })).KeyMetadata.Arn;
+    };
+    const create = (kmsKeyId) =>
+      refusal(new CloudWatchLogs(sdk).createLogGroup({ logGroupName: project.name, kmsKeyId }));
+    expect(await create(await keyFor({ AWS: "arn:aws:iam::123456789012:root" }))).toBe("AccessDeniedException");
+    expect(await create(await keyFor({ Service: `logs.${REGION}.amazonaws.com` }))).toBe("allowed");
+  });
+
+  test("a disk takes its size from the image, and cannot be smaller", async () => {
+    const launch = async (Ebs) => {
+      const BlockDeviceMappings = [{ DeviceName: "/dev/xvda", Ebs }];
+      const request = { ImageId: await recommended(), InstanceType: "m6i.large", MinCount: 1, MaxCount: 1 };
+      return (await ec2.runInstances({ ...request, BlockDeviceMappings })).Instances[0].InstanceId;
+    };
+    expect(await refusal(launch({ VolumeSize: 8 }))).toBe("InvalidBlockDeviceMapping");
+    const InstanceIds = [await launch({ Encrypted: true })];
+    const { Volumes } = await ec2.describeVolumes({
+      Filters: [{ Name: "attachment.instance-id", Values: InstanceIds }],
+    });
+    await ec2.terminateInstances({ InstanceIds });
+    expect(Volumes).toMatchObject([{ Size: 20, Encrypted: true }]);
   });
 
   describe("an Auto Scaling group", () => {
