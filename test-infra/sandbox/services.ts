@@ -15,6 +15,7 @@ import { AutoScaling } from "./autoscaling";
 import { ChartRepository } from "./charts";
 import type { ControlApi } from "./controls";
 import { discardCluster } from "./discard";
+import { createEks } from "./eks";
 import { DEFAULT_REGION } from "./environment";
 import { freePort, startProcess } from "./processes";
 import type { Sandbox } from "./sandbox";
@@ -49,9 +50,10 @@ export async function startServices(dir: string, tools: string, moto: Moto): Pro
     },
     machines: () => machines.running(),
   };
+  const eks = createEks(world);
   const autoscaling: AutoScaling = new AutoScaling(world);
   const sts = new Sts(identities, new IAMClient(world.clientSettings(DEFAULT_REGION)));
-  const ours: Record<string, Service> = { sts, autoscaling, ec2: machines };
+  const ours: Record<string, Service> = { eks, sts, autoscaling, ec2: machines };
   const gateway = new Gateway(identities, scopes, (name) => ours[name] ?? moto);
   const charts = new ChartRepository(dir, join(tools, "bin/helm"));
 
@@ -79,6 +81,7 @@ export async function startServices(dir: string, tools: string, moto: Moto): Pro
     controls: endpoint + ownPath,
     stopRequested: new Promise((resolve) => stopping.signal.addEventListener("abort", () => resolve())),
     async stop(): Promise<void> {
+      await eks.stop();
       server.close();
     },
   };
