@@ -50,3 +50,8 @@ export const CHARTS = {
     version: "4.56.1",
   },
 } as const satisfies Record<string, Chart>;
+
+/** Whether ekstack's add-on of this name is a Helm chart, and not an EKS add-on. */
+export function isChart(name: string): boolean {
+  return Object.hasOwn(CHARTS, name);
+}

@@ -15,7 +15,7 @@ export const nodePoolSchema = z.strictObject({
   os: z.enum(["al2023", "bottlerocket"]).default("al2023").describe("The operating system."),
   amiVersion: knownAs(/^(latest|v\d{8}|v?\d+\.\d+\.\d+)$/, "an image's release", 'Use one such as "v20261201".')
     .default("latest")
-    .describe("The image's release. With latest, Karpenter replaces nodes as AWS publishes images."),
+    .describe("The image's release. Karpenter replaces nodes to follow a change only when this is pinned."),
   instanceTypes: setOf(instanceType)
     .min(1)
     .optional()

@@ -34,7 +34,13 @@ export function* objectProblems(object: Readonly<Record<string, unknown>>): Iter
 }
 
 /** Deleting one of these would take other objects with it. */
-export function isDefinition({ apiVersion, kind }: KubernetesObject): boolean {
+function isDefinition({ apiVersion, kind }: KubernetesObject): boolean {
   if (kind === "Namespace") return apiVersion === "v1";
   return kind === "CustomResourceDefinition" && apiVersion.startsWith("apiextensions.k8s.io/");
+}
+
+/** A set's CRDs and Namespaces, which come first and are never deleted, and its other objects. */
+export function partition(objects: readonly object[]): Record<"definitions" | "others", KubernetesObject[]> {
+  const all = objects as readonly KubernetesObject[];
+  return { definitions: all.filter(isDefinition), others: all.filter((object) => !isDefinition(object)) };
 }

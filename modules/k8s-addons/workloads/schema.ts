@@ -59,25 +59,24 @@ const secretReference = z.union([secretSource], {
       : 'a secret is never written in the config. Refer to it, as in "{ ssm: /prod/db/password }".',
 });
 
-const revision = z.int().min(1).optional().describe("Raise it to read the secrets again after they were rotated.");
-
 /** What every Helm release takes. */
 export const chartShape = {
   version: knownAs(/^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/, "an exact version", 'Use one such as "1.2.3".')
     .optional()
     .describe("The chart's version. An add-on's is by default the one that ekstack pins."),
-  values: freeForm.optional().describe("Helm values, merged last. Plans show them: keep secrets in secretValues."),
-  secretValues: z
-    .record(knownAs(/^[^=,\s]+$/, "the path of a value", 'Use one such as "auth.password".'), secretReference)
-    .optional()
-    .describe("Values by dotted path that are read from elsewhere, and kept out of plans and state."),
-  revision,
+  values: freeForm.optional().describe("Helm values, merged last. Plans show them: keep secrets in secrets."),
   timeoutSeconds: z.int().min(1).max(7200).optional().describe("How long to wait for it to be ready. By default 600."),
 };
 
 const dependsOn = setOf(z.string())
   .optional()
   .describe('Parts to install first, such as "charts.redis" or "manifests.quotas".');
+
+const chartFile = knownAs(
+  /^(?!(.*\/)?\.\.?(\/|$))[^/\\:\0]+(\/[^/\\\0]+)*$/,
+  "a path inside a chart",
+  'Use one such as "templates/service.yaml".',
+);
 
 const chart = z.strictObject({
   repository: orToken(knownAs(/^(https?|oci):\/\/\S+$/, "a repository's URL", "Start it with https:// or oci://."))
@@ -86,9 +85,9 @@ const chart = z.strictObject({
   chart: knownAs(/^\w[\w./-]*$/, "a chart's name", "Use the name that its repository lists.")
     .optional()
     .describe("The chart's name in the repository. By default the release's."),
-  path: known((text) => (text ? undefined : "this is empty. Name the chart's folder."))
-    .optional()
-    .describe("A chart's folder or archive, relative to the config, in place of a repository."),
+  path: z.string().min(1).optional().describe("A chart's folder, relative to the config, in place of a repository."),
+  files: z.record(chartFile, z.string()).optional().describe("A chart's text files by path. path is read into this."),
+  binaryFiles: z.record(chartFile, z.base64()).optional().describe("Its other files, in base64."),
   namespace: dnsLabel
     .default("default")
     .describe("Where it is installed. It is created if missing, and never deleted."),
@@ -97,11 +96,13 @@ const chart = z.strictObject({
   dependsOn,
 });
 
-function* chartProblems({ repository, path, chart: name, version }: ChartSettings): Iterable<Problem> {
-  if (!repository === !path) yield { path: [], message: "a chart comes from one place. Give repository or path." };
-  else if (repository && !version) yield { path: [], message: "the chart could change under you. Pin its version." };
-  else if (path && (name || version)) {
-    yield { path: [name ? "chart" : "version"], message: "the chart at path decides this. Remove it." };
+function* chartProblems({ repository, path, files, chart: name, version }: ChartSettings): Iterable<Problem> {
+  if ([repository, path, files].filter(Boolean).length !== 1) {
+    yield { path: [], message: "a chart comes from one place. Give repository or path." };
+  } else if (repository && !version) {
+    yield { path: [], message: "the chart could change under you. Pin its version." };
+  } else if (!repository && (name || version)) {
+    yield { path: [name ? "chart" : "version"], message: "a local chart decides this itself. Remove it." };
   }
 }
 
@@ -134,12 +135,12 @@ const secret = z.strictObject({
     .record(knownAs(/^[\w.-]{1,253}$/, "a Secret's key", "Use letters, digits and -_.."), secretReference)
     .describe("Where each key's value is read from."),
   type: z.string().min(1).optional().describe("The Secret's type. By default Opaque."),
-  revision,
+  revision: z.int().min(1).optional().describe("Raise it to read the values again after they were rotated."),
   ...metadataShape,
 });
 
 /** Helm takes 53 characters as a release's name, and a set of manifests adds to its own. */
-const LONGEST = { chart: 53, manifests: 38 } as const;
+const LONGEST = { chart: 53, manifests: 40 } as const;
 
 /** What users put in the cluster themselves. */
 export const workloadShape = {
