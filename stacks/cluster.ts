@@ -1,6 +1,8 @@
 import type { Construct } from "constructs";
 import { ownerOf, type Spec } from "../config/spec";
+import { coreAddonsProps } from "../config/workloads";
 import { Cluster } from "../modules/cluster/cluster";
+import { CoreAddons } from "../modules/k8s-addons/core-addons";
 import type { ControlPlane } from "../modules/shared/interfaces";
 import { BaseStack, type StackProps } from "./base";
 import type { IamStack } from "./iam";
@@ -23,6 +25,7 @@ const FIELDS = Object.keys(OUTPUTS) as Field[];
 
 export class ClusterStack extends BaseStack {
   readonly cluster: Cluster;
+  readonly coreAddons: CoreAddons;
   private readonly spec: Spec;
 
   constructor(scope: Construct, props: StackProps, { vpc, iam }: { vpc: VpcStack; iam: IamStack }) {
@@ -38,6 +41,7 @@ export class ClusterStack extends BaseStack {
       roles: iam.rolesFor(this),
     });
     this.cluster.resource.tags = { ...this.cluster.resource.tagsInput, ...originTags(spec) };
+    this.coreAddons = new CoreAddons(this, "addons", { ...coreAddonsProps(spec), cluster: this.cluster });
     this.publish(Object.fromEntries(FIELDS.map((field) => [OUTPUTS[field], this.cluster[field]])));
   }
 
