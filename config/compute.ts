@@ -10,7 +10,7 @@ import type { Check } from "./check";
 import { zonesOf } from "./network";
 import type { Spec } from "./spec";
 
-const MOST_OF_A_KIND = 500;
+export const MOST_OF_A_KIND = 500;
 
 function byName<T extends z.ZodType>(schema: T): z.ZodDefault<z.ZodRecord<z.ZodString, T>> {
   return z
