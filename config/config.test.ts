@@ -81,6 +81,14 @@ describe("values are taken as typed", () => {
     expect([spec.tags, spec.nodeGroups.workers.labels]).toEqual([typed, typed]);
   });
 
+  test("Helm values mean what they would in a values file", () => {
+    const values = `{ mode: 0644, enabled: no, quoted: "no", ratio: 0.5 }`;
+    const spec = parseConfig(`${CLEAN}addons: { metrics-server: { values: ${values} } }`);
+    expect(spec.addons["metrics-server"]).toMatchObject({
+      values: { mode: 420, enabled: false, quoted: "no", ratio: 0.5 },
+    });
+  });
+
   test("a parsed config is itself a valid config, and the same one", () => {
     const spec = parseConfig(CLEAN);
     expect(validateConfig(spec)).toEqual(spec);

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { ConfigError } from "./errors";
 import { API_VERSION, type Spec, specSchema } from "./spec";
 import { examine } from "./validate";
@@ -41,7 +42,7 @@ export function parseConfig(text: string, file = "cluster.yaml"): Spec {
       { path: ["apiVersion"], message: foreign, position: values.positionOf(["apiVersion"]) },
     ]);
   }
-  const { spec, problems } = examine(values.value);
+  const { spec, problems } = examine(values.value, dirname(file));
   const placed = problems.map((problem) => ({ ...problem, position: values.positionOf(problem.path) }));
   if (values.problems.length + placed.length > 0) throw new ConfigError(file, [...values.problems, ...placed]);
   return spec;

@@ -6,6 +6,7 @@ import { ConfigError } from "./errors";
 import { networkChecks } from "./network";
 import { childSchema, definition, mapAlternative } from "./schema-walk";
 import { type Config, type Spec, specSchema } from "./spec";
+import { inlineFiles } from "./workload-files";
 import { workloadChecks } from "./workloads";
 
 const CHECKS = [...networkChecks, ...accountChecks, ...computeChecks, ...workloadChecks];
@@ -20,11 +21,12 @@ export function validateConfig(config: Config): Spec {
   return spec;
 }
 
-/** All the problems of a config. The spec is whole only if there are none. */
-export function examine(input: unknown): { spec: Spec; problems: Problem[] } {
+/** All the problems of a config. The spec is whole only if there are none. It names files from `folder`. */
+export function examine(config: unknown, folder = "."): { spec: Spec; problems: Problem[] } {
+  const { config: input, problems } = inlineFiles(config, folder);
   const checked = check(specSchema, input);
   const spec = checked.problems ? (salvage(specSchema, input) as Spec) : checked.value;
-  const problems = [...(checked.problems ?? [])];
+  for (const problem of checked.problems ?? []) problems.push(problem);
   for (const find of (spec as unknown) === BROKEN ? [] : CHECKS) {
     try {
       for (const problem of find(spec)) problems.push(problem);

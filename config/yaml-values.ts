@@ -23,7 +23,7 @@ type Schema = z.core.$ZodType | undefined;
 
 /**
  * A document's values, read as their author meant them. The schema says where text is wanted, so that `1.30` and
- * `012345678901` stay as typed, and where a key left empty means nothing was set. Without one, YAML's rules hold.
+ * `012345678901` stay as typed, and where a key left empty means nothing was set. Without one, Helm's rules hold.
  */
 export class YamlValues {
   readonly value: unknown;
@@ -72,7 +72,12 @@ export class YamlValues {
     if (node.tag?.startsWith("!") && node.tag !== "!")
       this.report(path, `the tag ${node.tag} means nothing here. Quote the value.`);
     const types = schema ? alternatives(schema).map(definition) : [];
+    // Helm values and manifests are read as Helm and kubectl read them, by YAML 1.1.
+    const isFree = types.every((def) => def.type === "unknown" || def.type === "any");
+    if (isFree && typeof value === "number" && /^0[0-7]+$/.test(node.source ?? "")) return Number(`0o${node.source}`);
     if (typeof value === "string") {
+      if (isFree && node.type === "PLAIN" && !node.tag && /^(yes|no|on|off)$/i.test(value))
+        return /^(yes|on)/i.test(value);
       if (/^(0|[1-9]\d*)$/.test(value) && types.length > 0 && types.every(takesNumber)) return Number(value);
       this.spent.text += value.length;
       if (hasToken(value))
