@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import type { Config, Spec } from "../config/spec";
 import { validateConfig } from "../config/validate";
+import type { Addon } from "../modules/k8s-addons/installer";
 import { AsgNodegroupStack } from "./asg-nodegroup";
 import { ClusterStack } from "./cluster";
 import { IamStack } from "./iam";
@@ -19,6 +20,11 @@ export interface EksStacksOptions {
    * @default none
    */
   readonly prefix?: string;
+  /**
+   * Add-ons of your own.
+   * @default none
+   */
+  readonly customAddons?: readonly Addon[];
 }
 
 /** The five stacks of one cluster, added to an app. Throws a `ConfigError` with every problem of the config. */
@@ -30,14 +36,14 @@ export class EksStacks {
   readonly nodes: AsgNodegroupStack;
   readonly addons: K8sAddonsStack;
 
-  constructor(app: Construct, config: Config, { stateDir, prefix = "" }: EksStacksOptions = {}) {
+  constructor(app: Construct, config: Config, { stateDir, prefix = "", customAddons }: EksStacksOptions = {}) {
     const spec = validateConfig(config);
     const props = { spec, prefix, home: stateHome(spec, stateDir) };
     const vpc = new VpcStack(app, props);
     const iam = new IamStack(app, props);
     const cluster = new ClusterStack(app, props, { vpc, iam });
     const nodes = new AsgNodegroupStack(app, props, { vpc, iam, cluster });
-    const addons = new K8sAddonsStack(app, props, { vpc, iam, cluster, nodes });
+    const addons = new K8sAddonsStack(app, props, { vpc, iam, cluster, nodes }, customAddons);
 
     const stacks = { vpc, iam, cluster, asg_nodegroup: nodes, "k8s-addons": addons };
     for (const name of STACK_NAMES) {
