@@ -11,5 +11,5 @@ export const program = new Command("ekstack")
 const COMMANDS =
   "init validate plan apply drift get status kubeconfig roll drain upgrade destroy unlock move-state convert adopt";
 for (const name of COMMANDS.split(" ")) {
-  if (existsSync(`${__dirname}/commands/${name}.js`)) require(`./commands/${name}`).register(program);
+  if (existsSync(`${__dirname}/commands/${name}.js`)) require(`./commands/${name}.js`).register(program);
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
+import { PACKAGE_FOLDER } from "../../stacks/version";
 
 const IGNORED = [".ekstack/", "cdktf.out/", "node_modules/", "*.tfstate", "*.tfstate.*"];
 
 /** A file of this package, as seen from a folder: through its node_modules where it is installed there. */
 export function packagePath(folder: string, file: string): string {
   const installed = join("node_modules", "ekstack", file);
-  const own = relative(resolve(folder), join(dirname(require.resolve("ekstack/package.json")), file));
+  const own = relative(resolve(folder), join(PACKAGE_FOLDER, file));
   return (existsSync(join(folder, installed)) ? installed : own).replaceAll(sep, "/");
 }
 
@@ -16,7 +17,7 @@ export function prepareFolder(folder: string): string[] {
   const written: string[] = [];
   const cdktfFile = join(folder, "cdktf.json");
   if (!existsSync(cdktfFile)) {
-    const app = `node "${packagePath(folder, "dist/stacks/main.js")}"`;
+    const app = `node "${packagePath(folder, "dist/stacks/app.js")}"`;
     const settings = { language: "typescript", app, projectId: randomUUID(), sendCrashReports: false };
     writeFileSync(cdktfFile, `${JSON.stringify(settings, null, 2)}\n`);
     written.push(cdktfFile);

@@ -8,7 +8,7 @@ import type { Project } from "./project";
 
 /** Runs the cdktf app. */
 export function synthesizeIn(project: Project): Promise<Result> {
-  return project.run(["node", join(PACKAGE_ROOT, "dist/stacks/main.js")]);
+  return project.run(["node", join(PACKAGE_ROOT, "dist/stacks/app.js")]);
 }
 
 /** What Terraform says when it refuses the stack's plan, on one line. Empty if it does not refuse. */

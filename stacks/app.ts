@@ -1,0 +1,4 @@
+import { launch } from "./launch";
+
+// What cdktf.json runs: main.ts, bundled.
+launch(__dirname, "synth");
