@@ -28,6 +28,9 @@ export const FREE_FORM_KEYS: ReadonlySet<string> = new Set([
   "settings",
   "bottlerocket",
   "kubelet",
+  "nodeClass",
+  "files",
+  "binaryFiles",
 ]);
 
 /** What the ConfigMap has in place of a free-form part. */
