@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../errors";
 import { ifExists, isKubernetesError, type Kubernetes, type KubernetesObject } from "../kubernetes";
+import { type Revision, readHistory, recordRollback } from "../kubernetes/helm";
 import { resourcesOf, type State } from "../state";
 import {
   absence,
@@ -12,7 +13,7 @@ import {
   hideText,
   isObject,
 } from "./difference";
-import { mergeValues, objectsOf, type Revision, readHistory, recordRollback } from "./helm";
+import { mergeValues, objectsOf } from "./manifest";
 import { type Edit, findEdits, undo, valueAt } from "./objects/compare";
 import { type Place, placeFinder } from "./objects/paths";
 
