@@ -1,14 +1,16 @@
 import { autoModePools } from "../modules/cluster/schema";
 import {
   CATALOG,
+  commonSettings,
   hasAgent,
+  installed,
   otherAddons,
   runsOnFargate,
   type Situation,
   settingsOf,
   usesIrsa,
 } from "../modules/k8s-addons/catalog";
-import { ADDON_CHECKS, commonSettings, installed, versionProblems } from "../modules/k8s-addons/checks";
+import { ADDON_CHECKS, versionProblems } from "../modules/k8s-addons/checks";
 import { type Compute, fargateTakes } from "../modules/k8s-addons/compute";
 import {
   eksAddonsOf,
@@ -64,8 +66,7 @@ function* podRoles(it: Situation & K8sAddonsSettings): Iterable<[string[], PodRo
   }
   for (const [name, addon] of otherAddons(it)) {
     if (!addon.serviceAccount) continue;
-    const { namespace } = splitName(addon.serviceAccount);
-    yield [["eksAddons", name], addon, fargateTakes(it.compute, namespace, { "app.kubernetes.io/name": name })];
+    yield [["eksAddons", name], addon, runsOnFargate(it, name, splitName(addon.serviceAccount).namespace)];
   }
   for (const [key, account] of Object.entries(it.serviceAccounts)) {
     yield [["serviceAccounts", key], account, fargateTakes(it.compute, splitName(key).namespace)];

@@ -5,6 +5,7 @@ import type { ControlPlane } from "../shared/interfaces";
 import { KUBERNETES_VERSIONS } from "../shared/kubernetes-versions";
 import { type Compute, fargateTakes, type GroupTraits, groupsOf } from "./compute";
 import type { AddonName, EksAddonSettings, K8sAddonsSettings, SettingsOf } from "./schema";
+import type { ReleaseSettings } from "./workloads/schema";
 
 // Which add-ons a cluster has and where they run. Without cdktf, for checks and commands.
 
@@ -23,6 +24,8 @@ export interface Entry {
   readonly namespace?: string;
   /** Whether it calls AWS. */
   readonly hasRole?: boolean;
+  /** @default the add-on's name */
+  readonly serviceAccount?: string;
   /** @default off */
   readonly byDefault?: (situation: Situation) => boolean;
   /** On whenever this one is, even on an adopted cluster. */
@@ -55,14 +58,13 @@ const CORE = {
   byDefault: (it: Situation): boolean => !it.compute.autoModePools || hasOwnNodes(it),
 };
 
-/** In an order in which they can be installed. */
 export const CATALOG: Readonly<Record<AddonName, Entry>> = {
   "eks-pod-identity-agent": CORE,
   "kube-proxy": CORE,
-  "vpc-cni": { ...CORE, hasRole: true, after: ["eks-pod-identity-agent"] },
+  "vpc-cni": { ...CORE, hasRole: true, serviceAccount: "aws-node", after: ["eks-pod-identity-agent"] },
   coredns: { byDefault: (it) => hasOwnNodes(it) || hasFargate(it) },
   karpenter: { hasRole: true },
-  "aws-ebs-csi-driver": { hasRole: true, byDefault: hasOwnNodes },
+  "aws-ebs-csi-driver": { hasRole: true, serviceAccount: "ebs-csi-controller-sa", byDefault: hasOwnNodes },
   "cluster-autoscaler": { hasRole: true, byDefault: ({ compute }) => groupsOf(compute).some(autoscales) },
   "metrics-server": { byDefault: hasCompute },
   "aws-node-termination-handler": {
@@ -91,6 +93,10 @@ export function namespaceOf(name: string): string {
   return entryOf(name).namespace ?? "kube-system";
 }
 
+export function accountOf(name: string): string {
+  return entryOf(name).serviceAccount ?? name;
+}
+
 /** Whether ekstack's own add-on of this name is installed. */
 export function isOn(situation: Situation, name: AddonName): boolean {
   if (situation.eksAddons[name]) return false;
@@ -112,6 +118,16 @@ export function settingsOf<Name extends AddonName>(situation: Situation, name: N
   return (typeof chosen === "object" ? chosen : {}) as SettingsOf<Name>;
 }
 
+/** The settings that any add-on may have. */
+export function commonSettings(situation: Situation, name: AddonName): ReleaseSettings & PodRoleSettings {
+  return settingsOf(situation, name);
+}
+
+/** ekstack's add-ons that are on. */
+export function installed(situation: Situation): AddonName[] {
+  return ADDON_NAMES.filter((name) => isOn(situation, name));
+}
+
 /** Those under `eksAddons` that are on. */
 export function otherAddons({ eksAddons }: Situation): [string, EksAddonSettings][] {
   return Object.entries(eksAddons).flatMap(([name, chosen]): [string, EksAddonSettings][] =>
@@ -125,9 +141,9 @@ export function pinnedVersion({ cluster }: Pick<Situation, "cluster">, name: str
   return Object.hasOwn(pins, name) ? pins[name] : undefined;
 }
 
-export function runsOnFargate({ compute }: Situation, name: string): boolean {
+export function runsOnFargate({ compute }: Situation, name: string, namespace: string = namespaceOf(name)): boolean {
   const labels = { "app.kubernetes.io/name": name, "k8s-app": name === "coredns" ? "kube-dns" : name };
-  return !entryOf(name).perNode && fargateTakes(compute, namespaceOf(name), labels);
+  return !entryOf(name).perNode && fargateTakes(compute, namespace, labels);
 }
 
 /** Pod Identity needs its agent on the pod's node. */

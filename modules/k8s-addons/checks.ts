@@ -1,13 +1,13 @@
-import type { PodRoleSettings } from "../pod_role/schema";
 import { KUBERNETES_VERSIONS } from "../shared/kubernetes-versions";
 import type { Problem } from "../shared/problems";
 import {
   ADDON_NAMES,
   CATALOG,
+  commonSettings,
   hasCompute,
+  installed,
   isOn,
   namespaceOf,
-  pinnedVersion,
   runsOnFargate,
   type Situation,
   settingsOf,
@@ -16,17 +16,8 @@ import { admitsAddons, groupsOf, SYSTEM_TAINT, steadyNodes } from "./compute";
 import type { AddonName, K8sAddonsSettings } from "./schema";
 import { provisionerOf, storageClassesOf } from "./storage";
 import { isChart } from "./versions";
-import type { ReleaseSettings } from "./workloads/schema";
 
 export type AddonCheck = (it: Situation & K8sAddonsSettings) => Iterable<Problem>;
-
-export function installed(it: Situation): AddonName[] {
-  return ADDON_NAMES.filter((name) => isOn(it, name));
-}
-
-export function commonSettings(it: Situation, name: AddonName): ReleaseSettings & PodRoleSettings {
-  return settingsOf(it, name);
-}
 
 /** A Kubernetes version that is newer than the table needs from the config what the table would give. */
 export function* versionProblems(it: Situation, beforeNodes: boolean): Iterable<Problem> {
@@ -37,11 +28,7 @@ export function* versionProblems(it: Situation, beforeNodes: boolean): Iterable<
     if (name === "cluster-autoscaler" && !settingsOf(it, name).imageTag) {
       const message = `${unknown}. Give the autoscaler's release for it, such as "v${kubernetesVersion}.0".`;
       yield { path: ["addons", name, "imageTag"], message };
-    } else if (
-      (name === "karpenter" || !isChart(name)) &&
-      !commonSettings(it, name).version &&
-      !pinnedVersion(it, name)
-    ) {
+    } else if ((name === "karpenter" || !isChart(name)) && !commonSettings(it, name).version) {
       const lookup = `aws eks describe-addon-versions --addon-name ${name} --kubernetes-version ${kubernetesVersion}`;
       const source = name === "karpenter" ? "Karpenter's compatibility table" : `"${lookup}"`;
       yield { path: ["addons", name, "version"], message: `${unknown}. Give one that ${source} lists.` };
@@ -87,6 +74,10 @@ function* meaningful(it: Situation): Iterable<Problem> {
   if (isOn(it, "aws-node-termination-handler") && Object.keys(compute.nodeGroups ?? {}).length === 0) {
     const message = "only self-managed groups need this, and nodeGroups has none. Remove it.";
     yield { path: ["addons", "aws-node-termination-handler"], message };
+  }
+  if (it.addons["external-dns"] === true) {
+    const message = "it may change only the hosted zones that are listed. Give their ids in zoneIds.";
+    yield { path: ["addons", "external-dns"], message };
   }
   if (isOn(it, "node-local-dns") && cluster.ipFamily === "ipv6") {
     yield { path: ["addons", "node-local-dns"], message: "its chart works only on an IPv4 cluster. Remove it." };

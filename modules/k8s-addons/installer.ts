@@ -9,8 +9,8 @@ import { partitionOf } from "../shared/partition";
 import type { Statement } from "../shared/policy";
 import { tagsOf } from "../shared/tags";
 import { literal } from "../shared/text";
-import { entryOf, pinnedVersion, runsOnFargate, type Situation, usesIrsa } from "./catalog";
-import { fargateTakes, SYSTEM_TAINT } from "./compute";
+import { pinnedVersion, runsOnFargate, type Situation, usesIrsa } from "./catalog";
+import { SYSTEM_TAINT } from "./compute";
 import { installChart, installObjects } from "./helm/release";
 import { remoteChart } from "./helm/source";
 import type { EksAddonSettings, K8sAddonsSettings } from "./schema";
@@ -158,9 +158,7 @@ export class Installer<Settings = object, Where extends Omit<Site, "network"> = 
 
   private bind(serviceAccount: string, permissions: Permissions, associate: boolean): PodRole {
     const { site, settings } = this;
-    const onFargate = entryOf(this.name).hasRole
-      ? runsOnFargate(site, this.name)
-      : fargateTakes(site.compute, splitName(serviceAccount).namespace, { "app.kubernetes.io/name": this.name });
+    const onFargate = runsOnFargate(site, this.name, splitName(serviceAccount).namespace);
     const own = {
       policyArns: [...(permissions.policyArns ?? []), ...(settings.policyArns ?? [])],
       statements: [...(permissions.statements ?? []), ...(settings.statements ?? [])],

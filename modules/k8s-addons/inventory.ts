@@ -1,6 +1,14 @@
 import { splitName } from "../pod_role/schema";
-import { entryOf, namespaceOf, otherAddons, pinnedVersion, type Situation, settingsOf } from "./catalog";
-import { commonSettings, installed } from "./checks";
+import {
+  commonSettings,
+  entryOf,
+  installed,
+  namespaceOf,
+  otherAddons,
+  pinnedVersion,
+  type Situation,
+  settingsOf,
+} from "./catalog";
 import {
   DEFINITIONS_NAMESPACE,
   definitionsRelease,

@@ -72,7 +72,10 @@ export class K8sAddons extends AddonSet<Site> {
 
     const ready = [...(cluster.dependencies ?? []), ...dependsOn];
     this.workloads = new Workloads(this, "workloads", settings, ready);
-    const site = { ...settings, addons: this.workloads.resolved(settings.addons) };
+    const site = {
+      ...settings,
+      ...this.workloads.resolved({ addons: settings.addons, eksAddons: settings.eksAddons }),
+    };
     const guard = new RemovalGuard(this, "removal-guard", site);
 
     // Without a steady group, the others may have only Karpenter's nodes to run on.

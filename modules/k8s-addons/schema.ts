@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { identityShape, namespacedName, permissionShape, podRoleProblems } from "../pod_role/schema";
 import { type Problem, reporting } from "../shared/problems";
+import { suggest } from "../shared/suggest";
 import { ec2Id, kmsKeyArn, knownAs, orToken, roleArn, setOf, tags } from "../shared/values";
 import { nodePoolSchema } from "./karpenter/schema";
 import { chartShape, freeForm, objectName, workloadShape } from "./workloads/schema";
@@ -27,7 +28,7 @@ function addon<Shape extends z.ZodRawShape>(
   return z.union([z.boolean(), settings]).optional().describe(description);
 }
 
-export const addonsSchema = z.strictObject({
+const addonsShape = {
   "vpc-cni": addon("Pod networking. On by default.", {
     ...eksShape,
     ...identityShape,
@@ -84,6 +85,14 @@ export const addonsSchema = z.strictObject({
     nodePolicyArns: permissionShape.policyArns.describe("More policies for its nodes' role."),
     securityGroupIds: setOf(ec2Id("sg")).optional().describe("More security groups for its nodes."),
   }),
+};
+
+function unknownAddon(name: string): string {
+  return `there is no such add-on. ${suggest(name, Object.keys(addonsShape))} Any other goes under eksAddons or charts.`;
+}
+
+const addonsSchema = z.strictObject(addonsShape, {
+  error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(unknownAddon).join("\n") : undefined),
 });
 
 export type AddonsSettings = z.output<typeof addonsSchema>;

@@ -17,7 +17,7 @@ export class StorageClasses extends Construct {
       const { type = "gp3", kmsKeyArn, reclaimPolicy = "Delete", parameters } = settings;
       const annotations = settings.default ? { "storageclass.kubernetes.io/is-default-class": "true" } : undefined;
       const resource = new StorageClassV1(this, name, {
-        metadata: { name, annotations },
+        metadata: { name, annotations, labels: { "app.kubernetes.io/managed-by": "ekstack" } },
         storageProvisioner: provisioner,
         parameters: literalMap({ type, encrypted: "true", ...(kmsKeyArn && { kmsKeyId: kmsKeyArn }), ...parameters }),
         reclaimPolicy,

@@ -1,5 +1,6 @@
 import { awsPolicyArn } from "../../shared/partition";
 import type { Statement } from "../../shared/policy";
+import { accountOf } from "../catalog";
 import type { BuiltIn } from "./built-in";
 
 /** It tolerates the system group's taint by itself. */
@@ -9,7 +10,7 @@ export function awsEbsCsiDriver(addon: BuiltIn<"aws-ebs-csi-driver">): void {
     typeof each === "object" && each.kmsKeyArn ? [each.kmsKeyArn] : [],
   );
   addon.eksAddon(Object.keys(tags).length > 0 ? { controller: { extraVolumeTags: tags } } : {}, {
-    serviceAccount: "ebs-csi-controller-sa",
+    serviceAccount: accountOf(addon.name),
     policyArns: [awsPolicyArn(region, "service-role/AmazonEBSCSIDriverPolicy")],
     statements: keys.length > 0 ? useOfKeys([...new Set(keys)]) : [],
   });

@@ -16,8 +16,10 @@ export function awsLoadBalancerController(addon: BuiltIn<"aws-load-balancer-cont
     // The only type that works on Fargate and with IPv6, and it saves a hop.
     defaultTargetType: "ip",
     defaultTags: cluster.tags,
-    // That webhook fails closed on every new Service, so other charts would fail whenever the controller is down.
+    // These fail closed on every new Service and Ingress, so other charts would fail whenever the controller is down.
     enableServiceMutatorWebhook: false,
+    // The chart spells it so.
+    webhookConfig: { ingressValdationFailurePolicy: "Ignore" },
     // An upgrade would otherwise make a certificate that the running pods do not serve yet.
     keepTLSSecret: true,
     enableShield: unreachable,

@@ -1,4 +1,5 @@
 import { awsPolicyArn } from "../../shared/partition";
+import { accountOf } from "../catalog";
 import type { Permissions } from "../installer";
 import type { CoreBuiltIn } from "./built-in";
 
@@ -15,7 +16,7 @@ export function vpcCni(addon: CoreBuiltIn<"vpc-cni">): void {
     },
   };
   const permissions = ipv6 ? forIpv6(addon) : { policyArns: [awsPolicyArn(cluster.region, "AmazonEKS_CNI_Policy")] };
-  addon.eksAddon(values, { serviceAccount: "aws-node", ...permissions });
+  addon.eksAddon(values, { serviceAccount: accountOf(addon.name), ...permissions });
 }
 
 /** AWS manages no policy for this. */

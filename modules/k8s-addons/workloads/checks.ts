@@ -2,13 +2,13 @@ import { gzipSync } from "node:zlib";
 import { splitName } from "../../pod_role/schema";
 import { type Problem, shown } from "../../shared/problems";
 import { suggest } from "../../shared/suggest";
-import { CATALOG, namespaceOf, otherAddons, type Situation } from "../catalog";
-import { type AddonCheck, installed } from "../checks";
+import { accountOf, CATALOG, entryOf, installed, namespaceOf, otherAddons, type Situation } from "../catalog";
+import type { AddonCheck } from "../checks";
 import { createsAccount, releasesOf } from "../inventory";
 import type { K8sAddonsSettings } from "../schema";
 import { type KubernetesObject, partition } from "./objects";
 import { declaredOrder, neededBy } from "./order";
-import { mapReferences, referenceNames } from "./references";
+import { mapReferences, REFERENCE, referenceNames } from "./references";
 
 type Subject = Situation & K8sAddonsSettings;
 
@@ -37,9 +37,14 @@ function* orderIsPossible(it: Subject): Iterable<Problem> {
 function referencesExist(it: Subject): Problem[] {
   const known = new Set(referenceNames(Object.keys(it.serviceAccounts)));
   const problems: Problem[] = [];
-  mapReferences({ addons: it.addons, charts: it.charts, manifests: it.manifests }, (name, path) => {
-    if (known.has(name as string)) return;
-    problems.push({ path: [...path], message: `${shown(name)} names nothing. ${suggest(String(name), [...known])}` });
+  const { addons, eksAddons, charts, manifests } = it;
+  mapReferences({ addons, eksAddons, charts, manifests }, ({ [REFERENCE]: name, ...rest }, path) => {
+    const report = (message: string): number => problems.push({ path: [...path], message });
+    if (!known.has(name as string)) report(`${shown(name)} names nothing. ${suggest(String(name), [...known])}`);
+    else if (Object.keys(rest).length > 0) report(`${REFERENCE} stands for a whole value. Remove the keys beside it.`);
+    else if (/addons$/i.test(String(path[0])) && entryOf(String(path[1])).beforeNodes) {
+      report("this add-on comes first, so it can refer to nothing. Give the value itself.");
+    }
   });
   return problems;
 }
@@ -56,12 +61,8 @@ function* releaseNamesDiffer(it: Subject): Iterable<Problem> {
 
 /** An account has one role, and an object one release. */
 function* ownedOnce(it: Subject): Iterable<Problem> {
-  const accountOf: Readonly<Record<string, string>> = {
-    "vpc-cni": "aws-node",
-    "aws-ebs-csi-driver": "ebs-csi-controller-sa",
-  };
   for (const name of installed(it).filter((each) => CATALOG[each].hasRole)) {
-    const key = `${namespaceOf(name)}/${accountOf[name] ?? name}`;
+    const key = `${namespaceOf(name)}/${accountOf(name)}`;
     if (!Object.hasOwn(it.serviceAccounts, key)) continue;
     const message = `addons.${name} gives this account its role. Move policyArns, statements or roleArn there.`;
     yield { path: ["serviceAccounts", key], message };

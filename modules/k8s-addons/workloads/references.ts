@@ -25,7 +25,7 @@ export function referenceNames(serviceAccounts: readonly string[]): string[] {
 /** A copy in which each reference is replaced. `path` is only good during the call. */
 export function mapReferences<T>(
   value: T,
-  replace: (name: unknown, path: readonly PropertyKey[]) => unknown,
+  replace: (reference: Readonly<Record<string, unknown>>, path: readonly PropertyKey[]) => unknown,
   path: PropertyKey[] = [],
 ): T {
   const child = (key: PropertyKey, each: unknown): unknown => {
@@ -36,6 +36,6 @@ export function mapReferences<T>(
   };
   if (Array.isArray(value)) return value.map((each, index) => child(index, each)) as T;
   if (!isMap(value)) return value;
-  if (Object.hasOwn(value, REFERENCE)) return replace(value[REFERENCE], path) as T;
+  if (Object.hasOwn(value, REFERENCE)) return replace(value, path) as T;
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, child(key, each)])) as T;
 }

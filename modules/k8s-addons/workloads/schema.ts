@@ -27,37 +27,35 @@ const metadataShape = {
   annotations: z.record(known(keyProblem), z.string()).optional().describe("Its annotations."),
 };
 
+/** The usual message would quote what was written, which here is likely the secret itself. */
+const NEVER_WRITTEN = 'a secret is never written in the config. Refer to it, as in "{ ssm: /prod/db/password }".';
+
 const secretSource = z
-  .strictObject({
-    variable: knownAs(/^[A-Za-z_]\w*$/, "a variable's name", "Use letters, digits and underscores.")
-      .refine(
-        (name) => !/^(chart_mirror|source|version|providers|count|for_each|lifecycle|depends_on|locals)$/.test(name),
-        "this name is taken. Use another.",
-      )
-      .optional()
-      .describe("A Terraform variable, which TF_VAR_<name> sets."),
-    ssm: orToken(knownAs(/^[\w./:-]+$/, "a parameter's name", 'Use one such as "/prod/db/password".'))
-      .optional()
-      .describe("The name or ARN of an SSM parameter."),
-    secretsManager: orToken(knownAs(/^[\w/+=.@:!-]+$/, "a secret's name", 'Use one such as "prod/db".'))
-      .optional()
-      .describe("The name or ARN of a secret in Secrets Manager."),
-    key: z.string().min(1).optional().describe("Read the value as JSON, and take this key of it."),
-  })
+  .strictObject(
+    {
+      variable: knownAs(/^[A-Za-z_]\w*$/, "a variable's name", "Use letters, digits and underscores.")
+        .refine(
+          (name) => !/^(chart_mirror|source|version|providers|count|for_each|lifecycle|depends_on|locals)$/.test(name),
+          "this name is taken. Use another.",
+        )
+        .optional()
+        .describe("A Terraform variable, which TF_VAR_<name> sets."),
+      ssm: orToken(knownAs(/^[\w./:-]+$/, "a parameter's name", 'Use one such as "/prod/db/password".'))
+        .optional()
+        .describe("The name or ARN of an SSM parameter."),
+      secretsManager: orToken(knownAs(/^[\w/+=.@:!-]+$/, "a secret's name", 'Use one such as "prod/db".'))
+        .optional()
+        .describe("The name or ARN of a secret in Secrets Manager."),
+      key: z.string().min(1).optional().describe("Read the value as JSON, and take this key of it."),
+    },
+    { error: (issue) => (issue.code === "invalid_type" ? NEVER_WRITTEN : undefined) },
+  )
   .refine(
     ({ variable, ssm, secretsManager }) => [variable, ssm, secretsManager].filter(Boolean).length === 1,
     "a secret comes from one place. Give one of variable, ssm and secretsManager.",
   );
 
 export type SecretSource = z.output<typeof secretSource>;
-
-// zod's own message would quote what was written, which here is likely the secret itself.
-const secretReference = z.union([secretSource], {
-  error: (issue) =>
-    typeof issue.input === "object"
-      ? undefined
-      : 'a secret is never written in the config. Refer to it, as in "{ ssm: /prod/db/password }".',
-});
 
 /** What every Helm release takes. */
 export const chartShape = {
@@ -132,7 +130,7 @@ const serviceAccount = z.strictObject({
 
 const secret = z.strictObject({
   data: z
-    .record(knownAs(/^[\w.-]{1,253}$/, "a Secret's key", "Use letters, digits and -_.."), secretReference)
+    .record(knownAs(/^[\w.-]{1,253}$/, "a Secret's key", "Use letters, digits and -_.."), secretSource)
     .describe("Where each key's value is read from."),
   type: z.string().min(1).optional().describe("The Secret's type. By default Opaque."),
   revision: z.int().min(1).optional().describe("Raise it to read the values again after they were rotated."),

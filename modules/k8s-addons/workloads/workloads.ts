@@ -14,7 +14,7 @@ import { createsAccount, namespacesOf } from "../inventory";
 import { merge } from "../values";
 import { partition } from "./objects";
 import { fullOrder } from "./order";
-import { CLUSTER_FIELDS, mapReferences, roleReference } from "./references";
+import { CLUSTER_FIELDS, mapReferences, REFERENCE, roleReference } from "./references";
 import type { ChartSettings, WorkloadSettings } from "./schema";
 import { Secret } from "./secret";
 
@@ -58,12 +58,12 @@ export class Workloads extends Construct {
 
   /** A copy with the value of each reference in its place. */
   resolved<T>(value: T): T {
-    return mapReferences(value, (name) => this.references.get(name));
+    return mapReferences(value, (reference) => this.references.get(reference[REFERENCE]));
   }
 
   install(platform: readonly ITerraformDependable[]): void {
-    // A pod gets its role as it starts. One resource for each role stands for all of that role.
-    const dependsOn = [...platform, ...[...this.roles.values()].flatMap((role) => role.dependencies.slice(-1))];
+    // A pod gets its role as it starts.
+    const dependsOn = [...platform, ...[...this.roles.values()].flatMap((role) => role.dependencies)];
     const charts = new Construct(this, "charts");
     for (const [name, chart] of Object.entries(this.site.charts)) {
       const source = sourceOf(charts, name, chart);
