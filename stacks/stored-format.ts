@@ -29,6 +29,7 @@ export const FREE_FORM_KEYS: ReadonlySet<string> = new Set([
   "bottlerocket",
   "kubelet",
   "nodeClass",
+  "nodePool",
   "files",
   "binaryFiles",
 ]);

@@ -19,13 +19,13 @@ export function withEntry(text: string, file: string, entry: Entry, makeCurrent:
   if (error) refuse(error.message.split("\n")[0]?.replace(/:$/, ".") ?? "");
   if (isNothing(document.contents)) document.contents = document.createNode({});
   if (!isMap(document.contents)) refuse("it holds no map.");
-  const kind = document.get("kind") ?? "Config";
-  if (kind !== "Config") refuse(`its kind is ${kind}.`);
+  const node = (value: unknown): unknown => quoted(document, value);
+  for (const [key, value] of Object.entries({ apiVersion: "v1", kind: "Config" })) {
+    if (isNothing(document.get(key, true))) document.set(key, node(value));
+    if (document.get(key) !== value) refuse(`its ${key} is ${document.get(key)}.`);
+  }
 
   const { name, cluster, user } = entry;
-  const node = (value: unknown): unknown => quoted(document, value);
-  if (!document.has("apiVersion")) document.set("apiVersion", node("v1"));
-  document.set("kind", node("Config"));
   for (const [part, fields] of Object.entries({ cluster, user, context: { cluster: name, user: name } })) {
     if (isNothing(document.get(`${part}s`, true))) document.set(`${part}s`, node([]));
     const list = document.get(`${part}s`);
