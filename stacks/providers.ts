@@ -6,6 +6,7 @@ import type { Construct } from "constructs";
 import type { Spec } from "../config/spec";
 import type { ControlPlane } from "../modules/shared/interfaces";
 import { literal } from "../modules/shared/text";
+import { tokenCommand } from "./token-command";
 
 /**
  * Each of these is otherwise read from a KUBE_* variable. The empty kubeconfig is there because both providers
@@ -33,14 +34,10 @@ const NOTHING_AMBIENT = {
 export function addKubernetesProviders(
   scope: Construct,
   cluster: Pick<ControlPlane, "name" | "region" | "endpoint" | "certificateAuthority">,
-  { profile, assumeRoleArn }: Pick<Spec["aws"], "profile" | "assumeRoleArn"> = {},
+  aws: Pick<Spec["aws"], "profile" | "assumeRoleArn"> = {},
 ): void {
-  const args = [
-    ...["eks", "get-token", "--cluster-name", cluster.name, "--region", cluster.region, "--output", "json"],
-    ...(profile ? ["--profile", literal(profile)] : []),
-    ...(assumeRoleArn ? ["--role-arn", assumeRoleArn] : []),
-  ];
-  const exec = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "aws", args };
+  const command = tokenCommand(cluster, aws);
+  const exec = { ...command, args: command.args.map(literal) };
   const access = {
     ...NOTHING_AMBIENT,
     host: cluster.endpoint,
