@@ -3,7 +3,7 @@ import * as Eks from "@aws-sdk/client-eks";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { KubeError, pathOf } from "../kubernetes/client";
-import { defaultVersion, OFFERS, versionsFor } from "./addon-catalog";
+import { defaultVersion, OFFERS, runsOn, versionsFor } from "./addon-catalog";
 import { schemaOf } from "./addon-schemas";
 import { issuesOf, namespaceOf, objectsOf } from "./addon-workloads";
 import { check, checkOneOf, Failure, found, inUse } from "./errors";
@@ -53,7 +53,10 @@ async function checkChange(record: RunningCluster, addon: Eks.Addon, input: Chan
     offered.length > 0,
     `Addon ${addonName} specified is not supported in ${record.cluster.version} kubernetes version`,
   );
-  check(!addonVersion || offered.includes(addonVersion), "Addon version specified is not supported");
+  check(
+    !addonVersion || runsOn(addonName, addonVersion, record.cluster.version),
+    "Addon version specified is not supported",
+  );
   checkOneOf("resolveConflicts", input.resolveConflicts, Eks.ResolveConflicts);
   checkConfiguration(addonName, configurationValues);
   for (const association of associationsOf(addon, input)) {
@@ -198,7 +201,7 @@ export const addonActions = {
     { region }: Call,
     { addonName, addonVersion }: Input<Eks.DescribeAddonConfigurationRequest>,
   ): Eks.DescribeAddonConfigurationResponse {
-    const isOffered = SUPPORTED_VERSIONS.some((version) => versionsFor(addonName, version).includes(addonVersion));
+    const isOffered = SUPPORTED_VERSIONS.some((version) => runsOn(addonName, addonVersion, version));
     check(isOffered, "Addon or addon version specified is not supported");
     const [serviceAccount, policy] = OFFERS.get(addonName)?.identity ?? [];
     const recommendedManagedPolicies = [`arn:${partitionOf(region)}:iam::aws:policy/${policy}`];

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type * as Eks from "@aws-sdk/client-eks";
 import { nameOf } from "../kubernetes/client";
-import { versionsFor } from "./addon-catalog";
+import { runsOn } from "./addon-catalog";
 import { found } from "./errors";
 import { page } from "./page";
 import { type Call, type Input, type RunningCluster, runningCluster } from "./state";
@@ -33,7 +33,7 @@ export async function insightsOf(record: RunningCluster): Promise<Eks.Insight[]>
     (node) => next - minorOf(node.status?.nodeInfo?.kubeletVersion) > 3,
   );
   const oldAddons = [...record.addons].filter(
-    ([name, { addonVersion = "" }]) => !versionsFor(name, kubernetesVersion).includes(addonVersion),
+    ([name, { addonVersion = "" }]) => !runsOn(name, addonVersion, kubernetesVersion),
   );
   const { "deprecated-api": deprecated } = await testSettings(record);
   return [

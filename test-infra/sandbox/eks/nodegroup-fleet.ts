@@ -9,12 +9,12 @@ import { hasEnded, isOwnedBy } from "../kubernetes/view";
 import { ignoreMissing, lastPart, tagList } from "./account";
 import { Failure } from "./errors";
 import type { NodegroupRecord, RunningCluster } from "./state";
-import { until } from "./work";
+import { testSettings, until } from "./work";
 
 /** EKS gives each of these about 15 minutes. An instance that is known not to join is given up on sooner. */
 const JOIN_MS = 120_000;
 const REFUSED_MS = 10_000;
-const EVICTION_MS = 30_000;
+const EVICTION_SECONDS = 30;
 
 export class Fleet {
   private readonly named: { AutoScalingGroupName: string };
@@ -176,7 +176,8 @@ export class Fleet {
       left = staying.map(keyOf);
       return left.length === 0;
     };
-    if (!(await until(evictAll, EVICTION_MS)) && !force) {
+    const seconds = Number((await testSettings(this.record))["eviction-seconds"] ?? EVICTION_SECONDS);
+    if (!(await until(evictAll, 1000 * seconds)) && !force) {
       throw new Failure("PodEvictionFailure", `Reached max retries while trying to evict ${left.join(", ")}`, names);
     }
   }
