@@ -4,22 +4,27 @@ const shared = {
   setupFiles: ["<rootDir>/test-infra/support/seed.ts"],
 };
 
+const slow = { ...shared, setupFilesAfterEnv: ["<rootDir>/test-infra/support/timeouts.ts"] };
+
 const deploying = {
-  ...shared,
+  ...slow,
   globalSetup: "<rootDir>/test-infra/support/global-setup.ts",
   globalTeardown: "<rootDir>/test-infra/support/global-teardown.ts",
-  setupFilesAfterEnv: ["<rootDir>/test-infra/support/timeouts.ts"],
 };
 
 module.exports = {
+  // Terraform mostly waits, so two scenarios share even two cores well. More would crowd their one sandbox.
+  maxWorkers: 2,
   projects: [
     {
       ...shared,
       displayName: "unit",
       testMatch: ["**/*.test.ts"],
-      testPathIgnorePatterns: ["/test-infra/(acceptance|long)/"],
+      testPathIgnorePatterns: ["/test-infra/(acceptance|long|package)/"],
     },
     { ...deploying, displayName: "acceptance", testMatch: ["**/test-infra/acceptance/**/*.test.ts"] },
     { ...deploying, displayName: "long", testMatch: ["**/test-infra/long/**/*.test.ts"] },
+    // These run the sandbox of the installed package.
+    { ...slow, displayName: "package", testMatch: ["**/test-infra/package/**/*.test.ts"] },
   ],
 };

@@ -4,14 +4,14 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { userCache } from "../../stacks/launch";
 import { banner } from "./banner";
 import { Controls } from "./controls";
 import { type Address, environmentIn, shellQuote } from "./environment";
-import { cacheDir } from "./paths";
 import { installTools } from "./tools";
 
 function fileOf(name: string, extension: string): string {
-  return join(cacheDir(), "running", `${encodeURIComponent(name)}.${extension}`);
+  return userCache("running", `${encodeURIComponent(name)}.${extension}`);
 }
 
 async function find(name: string): Promise<Address | undefined> {

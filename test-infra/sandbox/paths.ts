@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
 function enclosingPackage(folder: string): string {
@@ -12,8 +11,4 @@ export const PACKAGE_ROOT = enclosingPackage(__dirname);
 /** One of the sandbox's files that the compiler does not copy: a script, or a chart. */
 export function asset(path: string): string {
   return join(PACKAGE_ROOT, "test-infra/sandbox", path);
-}
-
-export function cacheDir(): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ekstack");
 }

@@ -25,6 +25,7 @@ import type { AwsResponse, World } from "./world";
 export async function startServices(dir: string, tools: string, moto: Moto): Promise<Sandbox> {
   const log = (message: string): void =>
     appendFileSync(join(dir, "logs/sandbox.log"), `${new Date().toISOString()} ${message}\n`);
+  log("Started.");
   const server = await listen(route, log);
   const { endpoint } = server;
   // Not guessable, so that a web page cannot stop the sandbox, and a stale address never reaches another.

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { cacheDir, PACKAGE_ROOT } from "./paths";
+import { userCache } from "../../stacks/launch";
+import { PACKAGE_ROOT } from "./paths";
 import { isAlive, startProcess } from "./processes";
 
 const SANDBOX_TOOLS = join(PACKAGE_ROOT, "environment.yml");
@@ -17,7 +18,7 @@ function findInstaller(): string | undefined {
 
 function prefixOf(environmentFile: string): string {
   const hash = createHash("sha256").update(readFileSync(environmentFile)).digest("hex");
-  return join(cacheDir(), "tools", hash.slice(0, 12));
+  return userCache("tools", hash.slice(0, 12));
 }
 
 /** Whether the sandbox's tools are there, or can be installed. */

@@ -1,8 +1,8 @@
 import { jest } from "@jest/globals";
-import { findTarget } from "./target";
+import { VERIFIED_ACCOUNT } from "./target";
 
 // These only end a test that hangs. AWS takes a quarter of an hour to make a cluster.
-jest.setTimeout((findTarget()?.sandbox ? 15 : 90) * 60_000);
+jest.setTimeout((process.env[VERIFIED_ACCOUNT] ? 90 : 15) * 60_000);
 
 // The AWS SDK's notice about Node 20 would be printed once for each test file.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
