@@ -13,6 +13,7 @@ import type { Terraform } from "../terraform";
 import { step } from "../ui";
 import { checkPlan } from "./checks";
 import { isPartial, mustWait, waits, withoutWaiting } from "./order";
+import { recoverReleases } from "./releases";
 import { StackRun, signalOf } from "./stack";
 
 export interface ApplyOptions extends DrainOptions {
@@ -50,6 +51,7 @@ export async function carryOut(terraform: Terraform, lease: Lease, plan: Plan, o
         const stack = changing.find((each) => each.name === name);
         if (!stack) return;
         const holdBack = waiting.includes(stack);
+        if (name === "k8s-addons") await recoverReleases(plan);
         await applyStack(terraform, lease, plan, name, { deadline, holdBack });
         if (!holdBack) await finished(name);
       };

@@ -1,9 +1,9 @@
 import type { Spec } from "../../config/spec";
 import { Aws } from "../aws";
-
+import { inspectReleases, type ReleaseDrift, releasesIn } from "../drift/releases";
 import { findCluster } from "../kubernetes";
 import { Deadline, waitForNodes } from "../nodes";
-import { changesOf, hasChanges, type Plan, planWithStrays, reportOf } from "../plan";
+import { changesOf, destroys, hasChanges, type Plan, planWithStrays, reportOf } from "../plan";
 import { loadSpec } from "../plan/command";
 import { outdatedGroups, removedGroups } from "../plan/nodes";
 import { renderText } from "../plan/render";
@@ -76,18 +76,26 @@ class Reconciliation {
   /** Returns whether anything was changed. */
   private async reconcile(plan: Plan, unfinished: boolean): Promise<boolean> {
     const { terraform, lease, options } = this;
+    const edits = await handEdits(plan);
+    const repairs = edits?.findings.filter(({ added }) => !added) ?? [];
     const show = options.json ? note : print;
-    show(renderText({ ...reportOf(plan), refusals: [], unreachable: undefined }, options));
+    show(
+      renderText(
+        { ...reportOf(plan), refusals: [], unreachable: undefined, repairs: repairs.map(describeRepair) },
+        options,
+      ),
+    );
 
     // In person, the question names the groups, and the answer is the approval.
     await checkPlan(plan, { prune: options.prune || !options.yes });
     if (!lease) return false;
-    const hasWork = plan.stacks.some(needsApply(plan));
+    const hasWork = plan.stacks.some(needsApply(plan)) || edits?.repairable === true;
     if (hasWork) await this.ask(plan);
 
     const { deadline } = this;
     if (hasWork || unfinished) {
-      await carryOut(terraform, lease, plan, { deadline, evictBarePods: options.evictBarePods });
+      const beforeAddons = edits?.repairable ? () => step("Undo the edits by hand", edits.repair) : undefined;
+      await carryOut(terraform, lease, plan, { deadline, evictBarePods: options.evictBarePods, beforeAddons });
     } else if (plan.live.connection) {
       await waitForNodes(plan.live.connection, this.spec, deadline);
     }
@@ -125,4 +133,24 @@ class Reconciliation {
       `\nApplied. ${this.spec.name} matches its config.${roll}${isNew ? ' "ekstack kubeconfig" sets up kubectl.' : ""}`,
     );
   }
+}
+
+/** Terraform compares a release with Helm's record of it, and so misses an edit to one of its objects. */
+async function handEdits(plan: Plan): Promise<ReleaseDrift | undefined> {
+  const addons = plan.stacks.find(({ name }) => name === "k8s-addons");
+  if (!addons || !plan.live.connection || plan.unreachable) return undefined;
+  const reinstalled = changesOf(plan, "helm_release").filter(
+    (change) => destroys(change) || change.action === "create",
+  );
+  const staying = releasesIn(plan.states["k8s-addons"]).filter(
+    ({ name, namespace }) =>
+      !reinstalled.some(({ before, after }) =>
+        [before, after].some((each) => each?.name === name && each.namespace === namespace),
+      ),
+  );
+  return inspectReleases(plan.live.connection.kubernetes, staying);
+}
+
+function describeRepair({ resource, field }: ReleaseDrift["findings"][number]): string {
+  return field ? `~ ${resource}: ${field}` : `+ ${resource}`;
 }

@@ -1,5 +1,6 @@
 import type { StackName } from "../../stacks/layout";
 
+import { storedInState } from "../stored/read";
 import { type Action, type Change, changesOf, hasChanges, type Plan } from "./changes";
 import { configChanges } from "./config-changes";
 import type { Field } from "./fields";
@@ -47,7 +48,7 @@ export interface ChangeReport extends Pick<Change, "address" | "type" | "action"
 }
 
 export function reportOf(plan: Plan): Report {
-  const applied = undefined;
+  const applied = storedInState(plan.states["k8s-addons"])?.config;
   const edits = applied ? configChanges(applied, JSON.parse(JSON.stringify(plan.spec))) : [];
   const editsOf = (stack?: StackName): string[] => edits.filter((edit) => edit.stack === stack).map(({ text }) => text);
   const all = changesOf(plan);

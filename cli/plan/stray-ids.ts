@@ -1,6 +1,8 @@
 import type { RouteTable } from "@aws-sdk/client-ec2";
 import { OWNER_TAG } from "../../modules/shared/tags";
+import { findOwnRelease } from "../apply/releases";
 import { type Aws, all, tagMap, unless } from "../aws";
+import { ifExists, type Kubernetes } from "../kubernetes";
 import type { Attributes } from "../state";
 import { childOf } from "./fields";
 import { groupOf } from "./nodes";
@@ -10,8 +12,7 @@ export interface Place {
   readonly cluster: string;
   readonly account: string;
   readonly partition: string;
-  /** For what is inside the cluster: the labels of the object at this path, if there is one. */
-  readonly labelsAt: (path: string) => Promise<Tags | undefined>;
+  readonly kubernetes?: Kubernetes;
 }
 
 type Tags = Readonly<Record<string, string>>;
@@ -45,9 +46,10 @@ async function routeTable({ aws }: Place, id?: string): Promise<RouteTable | und
 }
 
 function inCluster(collection: string): Finder {
-  return async ({ metadata }, { labelsAt }) => {
+  return async ({ metadata }, { kubernetes }) => {
     const { name, namespace } = childOf(metadata, 0) as { name: string; namespace?: string };
-    const labels = await labelsAt(`${collection.replace("*", String(namespace))}/${name}`);
+    const path = `${collection.replace("*", String(namespace))}/${name}`;
+    const labels = kubernetes && (await ifExists(kubernetes.get(path)))?.metadata.labels;
     return (
       labels?.["app.kubernetes.io/managed-by"] === "ekstack" &&
       (collection.includes("*") ? `${namespace}/${name}` : name)
@@ -147,6 +149,10 @@ export const FINDERS: Readonly<Record<string, Finder>> = {
     }
     return undefined;
   },
+  aws_ssm_parameter: async ({ name }, place) => {
+    const call = place.aws.ssm.listTagsForResource({ ResourceType: "Parameter", ResourceId: name });
+    return ours(tagMap((await unless(call, "InvalidResourceId"))?.TagList), place) && name;
+  },
   aws_cloudwatch_log_group: async ({ name }, place) => {
     const { logs } = place.aws;
     const { logGroups = [] } = await logs.describeLogGroups({ logGroupNamePrefix: name });
@@ -191,6 +197,7 @@ export const FINDERS: Readonly<Record<string, Finder>> = {
     return ours(found?.fargateProfile?.tags, place) && `${place.cluster}:${fargateProfileName}`;
   },
 
+  helm_release: async (planned, { kubernetes }) => kubernetes && findOwnRelease(kubernetes, planned),
   kubernetes_namespace_v1: inCluster("/api/v1/namespaces"),
   kubernetes_config_map_v1: inCluster("/api/v1/namespaces/*/configmaps"),
   kubernetes_secret_v1: inCluster("/api/v1/namespaces/*/secrets"),

@@ -1,11 +1,13 @@
 import pLimit from "p-limit";
 import type { Spec } from "../../config/spec";
-import { ifExists } from "../kubernetes";
+
 import { resourcesOf } from "../state";
 import type { Terraform } from "../terraform";
 import { changesOf, type Plan } from "./changes";
 import { type PlanOptions, planStacks } from "./plan";
-import type { Place } from "./stray-ids";
+
+/** An entry may have been made by hand, and a release left by a `cdktf deploy`, which keeps no record. */
+const ALWAYS = ["aws_eks_access_entry", "helm_release"];
 
 type Imports = NonNullable<PlanOptions["imports"]>;
 
@@ -28,14 +30,13 @@ export async function planWithStrays(terraform: Terraform, spec: Spec, options: 
 async function findStrays(plan: Plan, afterFailure: boolean): Promise<Imports> {
   const { aws, caller, connection } = plan.live;
   const suspects = changesOf(plan).filter(
-    ({ action, type }) => action === "create" && (afterFailure || (connection && type === "aws_eks_access_entry")),
+    ({ action, type }) => action === "create" && (afterFailure || (connection && ALWAYS.includes(type))),
   );
   if (suspects.length === 0) return [];
 
   const { FINDERS } = await import("./stray-ids");
-  const labelsAt: Place["labelsAt"] = async (path) =>
-    connection && (await ifExists(connection.kubernetes.get(path)))?.metadata.labels;
-  const place = { aws, cluster: plan.spec.name, account: caller.account, partition: caller.partition, labelsAt };
+  const kubernetes = plan.unreachable ? undefined : connection?.kubernetes;
+  const place = { aws, cluster: plan.spec.name, account: caller.account, partition: caller.partition, kubernetes };
   const known = new Set(
     Object.values(plan.states).flatMap((state) =>
       resourcesOf(state).map(({ type, attributes }) => `${type} ${attributes.id}`),

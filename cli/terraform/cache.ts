@@ -1,12 +1,13 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+
+import { dirname } from "node:path";
+import { userCache } from "../../stacks/launch";
 
 /** A place in the user's cache, named for everything that its content depends on. */
 export function cachePath(kind: string, inputs: unknown): string {
   const key = createHash("sha256").update(JSON.stringify(inputs)).digest("hex").slice(0, 32);
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ekstack", kind, key);
+  return userCache(kind, key);
 }
 
 /** The result of `compute`, kept on disk until `inputs` change. */

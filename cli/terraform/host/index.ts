@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
+import { PACKAGE_FOLDER } from "../../../stacks/version";
 import { UserError } from "../../errors";
 import type { Provider } from "../install";
 import { socketOf } from "./files";
@@ -19,12 +20,16 @@ export interface Host {
 }
 
 export function startHost(providers: readonly Provider[], folder: string, env: NodeJS.ProcessEnv): Host {
-  const host = spawn(process.execPath, [join(__dirname, "main.js"), JSON.stringify(providers)], {
-    cwd: folder,
-    env,
-    detached: true,
-    stdio: ["pipe", "pipe", "ignore"],
-  });
+  const host = spawn(
+    process.execPath,
+    [join(PACKAGE_FOLDER, "dist/cli/terraform/host/main.js"), JSON.stringify(providers)],
+    {
+      cwd: folder,
+      env,
+      detached: true,
+      stdio: ["pipe", "pipe", "ignore"],
+    },
+  );
   const exit = once(host, "exit");
   // `Test` tells Terraform to leave the process running.
   const entry = (provider: Provider): [string, object] => [
