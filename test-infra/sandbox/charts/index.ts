@@ -25,6 +25,18 @@ export function chartsIn(root: string): Chart[] {
   );
 }
 
+/** In a root, and in the modules that are its folders. Any of them may be deleted at any moment. */
+async function chartsBelow(folder: string, depth: number): Promise<Chart[]> {
+  const found = (await readdir(folder).catch(() => [])).map((name) => {
+    const path = join(folder, name);
+    if (!name.endsWith(".tf.json")) return depth > 0 ? chartsBelow(path, depth - 1) : [];
+    return readFile(path, "utf8")
+      .then(chartsIn)
+      .catch(() => []);
+  });
+  return (await Promise.all(found)).flat();
+}
+
 /** A Helm repository that has a placeholder for every chart that Terraform is about to ask for. */
 export class ChartRepository {
   private readonly offered = new Map<string, Chart>();
@@ -48,15 +60,7 @@ export class ChartRepository {
     // shell/terraform.sh notes each folder that it runs in. Those of the runs still going are among the last.
     const visited = (await readFile(join(this.dir, "visited"), "utf8")).split("\n").slice(-100, -1);
     for (const folder of new Set(visited)) {
-      for (const file of await readdir(folder).catch(() => [])) {
-        // The folder may be deleted at any moment.
-        const charts = file.endsWith(".tf.json")
-          ? await readFile(join(folder, file), "utf8")
-              .then(chartsIn)
-              .catch(() => [])
-          : [];
-        for (const chart of charts) this.offered.set(`${chart.name}-${chart.version}.tgz`, chart);
-      }
+      for (const chart of await chartsBelow(folder, 1)) this.offered.set(`${chart.name}-${chart.version}.tgz`, chart);
     }
     const entries = new Map<string, object[]>();
     for (const [file, chart] of this.offered) {
