@@ -17,7 +17,7 @@ import { ADDON_NAMES } from "./catalog";
 import { fargateTakes } from "./compute";
 import { document, merge } from "./values";
 import { CHARTS } from "./versions";
-import { fullOrder, neededBy } from "./workloads/order";
+import { installOrder } from "./workloads/order";
 
 const SYSTEM = { min: 2, max: 3, taints: { CriticalAddonsOnly: "true:NoSchedule" } };
 const nodeGroups = { system: SYSTEM };
@@ -47,7 +47,7 @@ const addresses = ({ stacks }: Synthesized) =>
     Object.keys(each).map((id) => `${type}.${id}`),
   );
 const waitsFor = (resource: Json, part: string) =>
-  resource.depends_on.some((address: string) => new RegExp(part).test(address));
+  resource.depends_on.some((address: string) => new RegExp(`^(?=\\w+\\.).*${part}`).test(address));
 const object = (kind: string, name: string, rest = {}) => ({ apiVersion: "v1", kind, metadata: { name }, ...rest });
 const remote = (rest = {}) => ({ repository: "https://charts.example.com", version: "1.0.0", ...rest });
 
@@ -163,7 +163,7 @@ describe("order", () => {
     expect(waitsFor(release(made, "manifests-quota"), "charts_web")).toBe(false);
   });
 
-  test("the order that is worked out never makes a circle of an order that has none", () => {
+  test("each chart and set of manifests comes after all that it waits for", () => {
     const part = fc.record({
       kind: fc.constantFrom("charts", "manifests"),
       needs: fc.array(fc.nat(), { maxLength: 2 }),
@@ -175,8 +175,10 @@ describe("order", () => {
           const earlier = index > 0 ? needs.map((each) => each % index) : [];
           config[kind][index] = { dependsOn: earlier.map((each) => `${parts[each]?.kind}.${each}`) };
         }
-        const order = fullOrder(config);
-        expect([...order.keys()].filter((each) => neededBy(order, [each]).has(each))).toEqual([]);
+        const order = installOrder(config);
+        for (const [index, [, needs]] of order.entries()) {
+          expect(order.slice(0, index).map(([each]) => each)).toEqual(expect.arrayContaining(needs));
+        }
       }),
     );
   });

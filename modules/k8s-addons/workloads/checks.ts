@@ -7,7 +7,7 @@ import type { AddonCheck } from "../checks";
 import { createsAccount, releasesOf } from "../inventory";
 import type { K8sAddonsSettings } from "../schema";
 import { type KubernetesObject, partition } from "./objects";
-import { declaredOrder, neededBy } from "./order";
+import { declaredOrder, neededBy, splitPart } from "./order";
 import { mapReferences, REFERENCE, referenceNames } from "./references";
 
 type Subject = Situation & K8sAddonsSettings;
@@ -23,7 +23,7 @@ function* orderIsPossible(it: Subject): Iterable<Problem> {
     ),
   ]);
   for (const [part, needs] of order) {
-    const path = [...part.split(/\.(.*)/, 2), "dependsOn"];
+    const path = [...splitPart(part), "dependsOn"];
     for (const [index, need] of needs.entries()) {
       if (known.has(need)) continue;
       yield { path: [...path, index], message: `the config installs no ${shown(need)}. ${suggest(need, [...known])}` };

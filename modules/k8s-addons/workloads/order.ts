@@ -21,7 +21,7 @@ export function neededBy(order: ReadonlyMap<string, readonly string[]>, parts: r
  * The declared order, and manifests after charts, which often bring their types. A set that a chart needs waits
  * only for the charts that need none, so no circle can come of this.
  */
-export function fullOrder(parts: Parts): Map<string, readonly string[]> {
+function fullOrder(parts: Parts): Map<string, readonly string[]> {
   const order = declaredOrder(parts);
   const isManifests = (part: string): boolean => part.startsWith("manifests.");
   const charts = [...order.keys()].filter((part) => !isManifests(part));
@@ -33,4 +33,17 @@ export function fullOrder(parts: Parts): Map<string, readonly string[]> {
       isManifests(part) ? [...needs, ...(early.has(part) ? free : charts)] : needs,
     ]),
   );
+}
+
+/** Each part with all that it waits for, and after all of that. */
+export function installOrder(parts: Parts): [string, string[]][] {
+  const order = fullOrder(parts);
+  const steps = [...order.keys()].map((part): [string, string[]] => [part, [...neededBy(order, [part])]]);
+  // A part needs more than any part that it needs.
+  return steps.sort(([, a], [, b]) => a.length - b.length);
+}
+
+export function splitPart(part: string): [kind: string, name: string] {
+  const dot = part.indexOf(".");
+  return [part.slice(0, dot), part.slice(dot + 1)];
 }

@@ -13,9 +13,9 @@ import type { Site } from "../installer";
 import { createsAccount, namespacesOf } from "../inventory";
 import { merge } from "../values";
 import { partition } from "./objects";
-import { fullOrder } from "./order";
+import { installOrder, splitPart } from "./order";
 import { CLUSTER_FIELDS, mapReferences, REFERENCE, roleReference } from "./references";
-import type { ChartSettings, WorkloadSettings } from "./schema";
+import type { ChartSettings, ManifestSettings, WorkloadSettings } from "./schema";
 import { Secret } from "./secret";
 
 /** The user's own. What add-ons may rely on is made first, and charts and manifests once the add-ons are there. */
@@ -63,23 +63,33 @@ export class Workloads extends Construct {
 
   install(platform: readonly ITerraformDependable[]): void {
     // A pod gets its role as it starts.
-    const dependsOn = [...platform, ...[...this.roles.values()].flatMap((role) => role.dependencies)];
+    const ground = [...platform, ...[...this.roles.values()].flatMap((role) => role.dependencies)];
     const charts = new Construct(this, "charts");
-    for (const [name, chart] of Object.entries(this.site.charts)) {
-      const source = sourceOf(charts, name, chart);
-      const values = this.resolved(chart.values ?? {});
-      this.releases.set(`charts.${name}`, installChart(charts, name, source, values, { ...chart, name, dependsOn }));
-    }
     const manifests = new Construct(this, "manifests");
-    for (const [name, set] of Object.entries(this.site.manifests)) {
-      const objects = this.resolved(partition(set.objects).others);
-      const options = { ...set, name: manifestsRelease(name), dependsOn };
-      if (objects.length > 0) this.releases.set(`manifests.${name}`, installObjects(manifests, name, objects, options));
+    for (const [part, needs] of installOrder(this.site)) {
+      const dependsOn = [...ground, ...needs.flatMap((need) => this.releases.get(need) ?? [])];
+      const [kind, name] = splitPart(part);
+      const release =
+        kind === "charts" ? this.addChart(charts, name, dependsOn) : this.addManifests(manifests, name, dependsOn);
+      if (release) this.releases.set(part, release);
     }
-    for (const [part, needs] of fullOrder(this.site)) {
-      const earlier = needs.flatMap((need) => this.releases.get(need) ?? []);
-      this.releases.get(part)?.dependsOn?.push(...earlier.map((release) => release.fqn));
-    }
+  }
+
+  private addChart(scope: Construct, name: string, dependsOn: readonly ITerraformDependable[]): Release {
+    const chart = this.site.charts[name] as ChartSettings;
+    const values = this.resolved(chart.values ?? {});
+    return installChart(scope, name, sourceOf(scope, name, chart), values, { ...chart, name, dependsOn });
+  }
+
+  private addManifests(
+    scope: Construct,
+    name: string,
+    dependsOn: readonly ITerraformDependable[],
+  ): Release | undefined {
+    const set = this.site.manifests[name] as ManifestSettings;
+    const objects = this.resolved(partition(set.objects).others);
+    const options = { ...set, name: manifestsRelease(name), dependsOn };
+    return objects.length > 0 ? installObjects(scope, name, objects, options) : undefined;
   }
 
   /** Returns the ServiceAccounts to make, by namespace. */
