@@ -39,7 +39,7 @@ export class Key extends Construct {
         {
           Sid: "Logs",
           Principal: { Service: servicePrincipal(region, `logs.${region}`) },
-          Action: ["kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey"],
+          Action: ["kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*"],
           Resource: "*",
           Condition: { ArnEquals: { "kms:EncryptionContext:aws:logs:arn": logGroupArn } },
         },

@@ -19,7 +19,7 @@ function typeOf(schema: Schema): string {
     if (each.enum) return each.enum.map(code).join(", ");
     if (each.type === "array") return child(each.items)?.enum ? `list of ${typeOf(each.items as Schema)}` : "list";
     if (each.type === "object") return each.properties ? "settings" : "map";
-    return TYPE_WORDS[String(each.type)] ?? each.type ?? "anything";
+    return TYPE_WORDS[String([each.type].flat()[0])] ?? each.type ?? "anything";
   });
   return [...new Set(words)].join(", ");
 }

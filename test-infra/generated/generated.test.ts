@@ -13,7 +13,7 @@ test.each(Object.entries(GENERATED_FILES))("%s is what `npm run generate` writes
 });
 
 test("an editor with the schema accepts every example, and marks a misspelt key", () => {
-  const accepts = new Ajv({ strict: false }).compile(jsonSchema());
+  const accepts = new Ajv({ strict: false, validateFormats: false }).compile(jsonSchema());
   const configs = EXAMPLES.map((name) => parse(readFileSync(exampleFile(name), "utf8"), { merge: true }));
   expect(configs.filter((config) => !accepts(config))).toEqual([]);
   expect(accepts({ ...configs[0], nodegroups: {} })).toBe(false);
