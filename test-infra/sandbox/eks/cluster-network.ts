@@ -100,7 +100,7 @@ export async function createClusterSecurityGroup({ account: { ec2 }, cluster, na
   const tags = { Name: GroupName, [`kubernetes.io/cluster/${name}`]: "owned", "aws:eks:cluster-name": name };
   const { GroupId = "" } = await ec2.createSecurityGroup({
     GroupName,
-    Description: "EKS created security group applied to the control plane's interfaces and to managed workloads",
+    Description: "EKS created security group applied to control plane interfaces and to managed workloads",
     VpcId: cluster.resourcesVpcConfig?.vpcId,
     TagSpecifications: [{ ResourceType: "security-group", Tags: tagList(tags) }],
   });
