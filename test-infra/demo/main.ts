@@ -17,7 +17,7 @@ async function main(): Promise<number> {
   process.chdir(PACKAGE_ROOT);
   process.env.EKSTACK_CONFIG = EXAMPLE;
   if (!toolsAvailable()) {
-    execFileSync(process.execPath, [join(PACKAGE_ROOT, "dist/stacks/main.js")], { stdio: "inherit" });
+    execFileSync(process.execPath, [join(PACKAGE_ROOT, "dist/stacks/app.js")], { stdio: "inherit" });
     console.log(`Synthesized the five stacks of ${EXAMPLE} into cdktf.out/stacks, and deployed nothing.`);
     console.log(`${NO_INSTALLER}\n${ON_AWS}`);
     return 0;

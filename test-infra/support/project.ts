@@ -59,7 +59,7 @@ export class Project {
   create(): this {
     const { example, yaml, config = {} } = this.options;
     mkdirSync(this.dir, { recursive: true });
-    const app = `node ${shellQuote(join(PACKAGE_ROOT, "dist/stacks/main.js"))}`;
+    const app = `node ${shellQuote(join(PACKAGE_ROOT, "dist/stacks/app.js"))}`;
     this.write(
       "cdktf.json",
       JSON.stringify({ language: "typescript", app, projectId: "test", sendCrashReports: false }),
