@@ -1,6 +1,7 @@
 /** Auto Mode: a node from a built-in pool for a pod that has nowhere to go, until that node is empty again. */
 import { randomBytes } from "node:crypto";
 import type { KubernetesObject, V1Node, V1Pod, V1Taint } from "@kubernetes/client-node";
+import { kubeletVersion } from "../eks/versions";
 import { type KubeClient, nameOf, pathOf } from "./client";
 import { COMPUTE_TYPE, nodeObject } from "./node-object";
 import { hasEnded, hasLabels, isOwnedBy, isUnschedulable, type View } from "./view";
@@ -86,7 +87,8 @@ export class AutoModeNodes {
       }
       const idle = Date.now() - (this.emptySince.get(name) ?? Date.now()) >= EMPTY_MS;
       const retired = !pools.includes(node.metadata?.labels?.["karpenter.sh/nodepool"] ?? "");
-      if (idle || retired) await this.view.client.remove(pathOf(node));
+      const outdated = node.status?.nodeInfo?.kubeletVersion !== kubeletVersion(this.view.record.cluster.version ?? "");
+      if (idle || retired || outdated) await this.view.client.remove(pathOf(node));
     }
   }
 

@@ -3,6 +3,7 @@ import type { _InstanceType } from "@aws-sdk/client-ec2";
 import type { Nodegroup, Taint } from "@aws-sdk/client-eks";
 import type { V1Node, V1Taint } from "@kubernetes/client-node";
 import type { Account } from "../eks/account";
+import { associationFor } from "../eks/pod-identity";
 import { minorOf } from "../eks/versions";
 import type { Machine } from "../world";
 import { identityOf } from "./access";
@@ -88,8 +89,13 @@ export class InstanceNodes {
     return identity?.type ? identity.type === "EC2_LINUX" : !!identity?.groups.includes("system:nodes");
   }
 
+  /** A CNI that takes its role by Pod Identity gets no credentials without the agent. */
   private hasCni(): boolean {
-    return this.view.daemonSets.has("kube-system/aws-node");
+    const { daemonSets, record } = this.view;
+    const needsAgent = associationFor(record, "kube-system", "aws-node") !== undefined;
+    return (
+      daemonSets.has("kube-system/aws-node") && (!needsAgent || daemonSets.has("kube-system/eks-pod-identity-agent"))
+    );
   }
 
   /** The CNI's files stay on a node when its DaemonSet goes, so a Ready node stays Ready. */
