@@ -24,19 +24,22 @@ export interface Compute {
   readonly groups: readonly Group[];
   /** Every node of the cluster, whoever made it. */
   readonly nodes: readonly Node[];
+  /** Likewise, every managed group. */
+  readonly nodegroups: readonly Nodegroup[];
 }
 
 /** Finds the groups by their tags and names, so also those that have left the config. */
 export async function findCompute(connection: Connection, spec: Spec, readNodes = listNodes): Promise<Compute> {
   const { aws, kubernetes, name: clusterName } = connection;
-  const [tagged, nodegroups] = await Promise.all([
+  const [tagged, described] = await Promise.all([
     describeAsgs(aws, { Filters: [{ Name: `tag:${OWNER_TAG}`, Values: [clusterName] }] }),
     all(aws.eks.paginateListNodegroups({ clusterName }), (page) => page.nodegroups).then((names) =>
       each(names, (name) => findNodegroup(connection, name)),
     ),
   ]);
+  const nodegroups = described.flatMap((found) => (found && found.status !== "DELETING" ? [found] : []));
   const managed = nodegroups.flatMap((nodegroup) => {
-    const name = nodegroup && nodegroup.status !== "DELETING" && configNameOf(spec, nodegroup);
+    const name = configNameOf(spec, nodegroup);
     return name ? [{ name, nodegroup }] : [];
   });
   const ofManaged = await describeNamedAsgs(
@@ -57,7 +60,7 @@ export async function findCompute(connection: Connection, spec: Spec, readNodes 
     const asgs = managedAsgs.filter((asg) => asgNamesOf(nodegroup).includes(asg.name));
     groups.push({ name, asgs, nodegroup, drained: isDrained(nodegroup) });
   }
-  return { groups: groups.sort((a, b) => a.name.localeCompare(b.name)), nodes };
+  return { groups: groups.sort((a, b) => a.name.localeCompare(b.name)), nodes, nodegroups };
 }
 
 /** More than one only while a group is being replaced by another of its name. */

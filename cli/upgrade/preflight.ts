@@ -6,6 +6,7 @@ import { all } from "../aws";
 import { UserError } from "../errors";
 import { membersOf } from "../nodes/asg";
 import { each } from "../nodes/each";
+import { configOf } from "../nodes/groups";
 import { instanceIdOf, kubeletVersion, nameOf } from "../nodes/node";
 import { describeAddons } from "../status/addons";
 import { count } from "../ui";
@@ -20,7 +21,13 @@ const ADDRESSES_NEEDED = 5;
 type Context = Situation & { readonly ignoreInsights?: boolean };
 
 export interface Finding {
-  readonly check: "kubelet skew" | "upgrade insights" | "free addresses" | "add-on versions" | "config";
+  readonly check:
+    | "kubelet skew"
+    | "managed groups"
+    | "upgrade insights"
+    | "free addresses"
+    | "add-on versions"
+    | "config";
   /** Otherwise it is a warning. */
   readonly blocks: boolean;
   readonly message: string;
@@ -29,7 +36,7 @@ export interface Finding {
 /** Looks at all the steps that are ahead, so that what would stop the last is known before the first. */
 export async function preflight(situation: Context): Promise<Finding[]> {
   if (situation.ahead.length === 0) return [];
-  const checks = [kubeletSkew, insights, freeAddresses, addonVersions, configFits];
+  const checks = [kubeletSkew, managedGroupsKeepUp, insights, freeAddresses, addonVersions, configFits];
   return (await Promise.all(checks.map((check) => check(situation)))).flat();
 }
 
@@ -65,6 +72,21 @@ function kubeletSkew({ spec, groups, nodes, ahead, catchUp }: Context): Finding[
     blocks: true,
     message: `${first} ${rest.length > 0 ? `and ${count(rest.length, "other node")} run` : "runs"} ${reason}`,
   }));
+}
+
+/** EKS moves the control plane on only from the version that all its managed groups have. */
+function managedGroupsKeepUp({ spec, groups, nodegroups, ahead, catchUp }: Context): Finding[] {
+  return nodegroups.flatMap(({ nodegroupName, version = "", amiType }): Finding[] => {
+    const name = groups.find(({ nodegroup }) => nodegroup?.nodegroupName === nodegroupName)?.name;
+    const config = name === undefined ? undefined : configOf(spec, name);
+    const last = config ? (config.kubernetesVersion ?? spec.kubernetesVersion) : version;
+    const reached = (step: number): number => Math.max(minorOf(version), step > 0 || catchUp ? minorOf(last) : 0);
+    const refused = ahead.find((next, step) => reached(step) < minorOf(next) - 1);
+    if (!refused || amiType === "CUSTOM") return [];
+    const fix = config ? `Raise managedNodeGroups.${name}.kubernetesVersion` : "Update it, or add it to the config";
+    const message = `EKS will not move to ${refused} until ${name ?? nodegroupName} is at 1.${minorOf(refused) - 1}. ${fix}.`;
+    return [{ check: "managed groups", blocks: true, message }];
+  });
 }
 
 async function insights({ connection: { aws, name }, ahead, ignoreInsights }: Context): Promise<Finding[]> {

@@ -5,7 +5,6 @@ import type { Deadline } from "../nodes/deadline";
 import { each } from "../nodes/each";
 import { type Compute, findCompute } from "../nodes/groups";
 import { currentImage } from "../nodes/images";
-import type { Node } from "../nodes/node";
 import type { Target } from "../nodes/session";
 import { survey } from "../nodes/survey";
 import { lastAttempt, StateStore } from "../state";
@@ -15,7 +14,7 @@ import { step } from "../ui";
 import { isBehind, type Running, versionsAfter } from "./steps";
 
 /** How far an upgrade has come. All of it is read from AWS, the cluster and the states. */
-export interface Situation extends Target {
+export interface Situation extends Target, Compute {
   /** The control plane's. */
   readonly version: string;
   /** The versions that the control plane has yet to move through. */
@@ -23,7 +22,6 @@ export interface Situation extends Target {
   /** Whether add-ons or nodes have yet to catch up with the control plane. */
   readonly catchUp: boolean;
   readonly groups: readonly Running[];
-  readonly nodes: readonly Node[];
 }
 
 /** With a deadline, first waits for the updates that EKS has under way, such as those that a killed run started. */
@@ -46,7 +44,7 @@ export async function situationOf(target: Target, deadline?: Deadline): Promise<
   }));
   const catchUp = groups.some((group) => isBehind(spec, group)) || (await stacksAreBehind(spec, version));
   const ahead = versionsAfter(version, spec.kubernetesVersion);
-  return { spec, connection, version, ahead, catchUp, groups, nodes: compute.nodes };
+  return { ...compute, spec, connection, version, ahead, catchUp, groups };
 }
 
 interface Look {

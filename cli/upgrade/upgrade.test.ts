@@ -98,6 +98,7 @@ describe("the preflight from 1.34 to 1.36", () => {
       connection,
       groups: [],
       nodes: [],
+      nodegroups: [],
       ahead: ["1.35", "1.36"],
       ...situation,
     } as never);
@@ -117,6 +118,22 @@ describe("the preflight from 1.34 to 1.36", () => {
     expect(await blockers({ nodes: [old], groups: [group("workers", "1.34", [old])] })).toEqual([]);
     const older = node("1", "1.31");
     expect(await blockers({ nodes: [older], groups: [group("workers", "1.34", [older])] })).toHaveLength(1);
+  });
+
+  test("refuses a managed group that is held back, or is not ours, for more than one step", async () => {
+    const nodegroup = { nodegroupName: "batch-1", version: "1.34" };
+    const situation = (batch: object) => ({
+      spec: config({ managedNodeGroups: { batch } }),
+      groups: [group("batch", "1.34", [], { nodegroup })],
+      nodegroups: [nodegroup],
+    });
+    expect(await blockers(situation({}))).toEqual([]);
+    expect(await blockers(situation({ kubernetesVersion: "1.35" }))).toEqual([]);
+    expect(await blockers(situation({ kubernetesVersion: "1.34" }))).toEqual([
+      "EKS will not move to 1.36 until batch is at 1.35. Raise managedNodeGroups.batch.kubernetesVersion.",
+    ]);
+    expect(await blockers({ nodegroups: [nodegroup] })).toEqual([expect.stringContaining("until batch-1 is at 1.35")]);
+    expect(await blockers({ nodegroups: [nodegroup], ahead: ["1.35"] })).toEqual([]);
   });
 
   test("refuses an insight's error for a version on the way, and only warns of the rest", async () => {

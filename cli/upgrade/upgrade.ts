@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Spec } from "../../config/spec";
 import { minorOf } from "../../modules/shared/kubernetes-versions";
+import type { StackName } from "../../stacks/layout";
 import { applyPlan, checkPlan } from "../apply";
 import { membersOf } from "../nodes/asg";
 import type { Deadline } from "../nodes/deadline";
@@ -11,9 +12,9 @@ import { putBack } from "../nodes/hold";
 import { kubeletVersion } from "../nodes/node";
 import { type RollOptions, rollGroups } from "../nodes/roll";
 import { type Proposal, type SessionOptions, session, type Target } from "../nodes/session";
-import { hasChanges, planStacks, renderPlan } from "../plan";
+import { hasChanges, type PlanOptions, planStacks, renderPlan } from "../plan";
 import type { Lease } from "../state";
-import { withTerraform } from "../terraform";
+import { type Document, withTerraform } from "../terraform";
 import { count, note, step } from "../ui";
 import { preflight, refuseBlockers } from "./preflight";
 import { type Situation, situationOf } from "./situation";
@@ -88,7 +89,9 @@ async function takeStep(
 
   const spec = specAt(target.spec, version, before.groups);
   const addonsFirst = withManagedGroupsHeld(spec, before.groups);
-  if (!isDeepStrictEqual(addonsFirst, spec)) await apply(addonsFirst, lease, options);
+  const forced = ignoreInsights && before.version !== version;
+  if (forced) await apply(addonsFirst, lease, options, overrideInsights);
+  else if (!isDeepStrictEqual(addonsFirst, spec)) await apply(addonsFirst, lease, options);
   await apply(spec, lease, options);
 
   const after = await situationOf({ ...target, spec }, deadline);
@@ -97,12 +100,17 @@ async function takeStep(
   note(`Step to ${version}: done`);
 }
 
-function apply(spec: Spec, lease: Lease, options: DrainOptions): Promise<void> {
+function apply(spec: Spec, lease: Lease, options: DrainOptions, edit?: PlanOptions["edit"]): Promise<void> {
   options.deadline.check(`there was no time left to apply ${spec.kubernetesVersion}.`);
   return withTerraform(async (terraform) => {
-    const plan = await step(`Plan ${spec.kubernetesVersion}`, () => planStacks(terraform, spec));
+    const plan = await step(`Plan ${spec.kubernetesVersion}`, () => planStacks(terraform, spec, { edit }));
     await applyPlan(terraform, lease, plan, options);
   });
+}
+
+/** EKS can itself refuse a version while an insight reports an error. The next apply takes the setting back. */
+function overrideInsights(_: StackName, { resource }: Document): void {
+  for (const cluster of Object.values(resource?.aws_eks_cluster ?? {})) cluster.force_update_version = true;
 }
 
 function outcome({ spec, version, groups, nodes }: Situation): string {
