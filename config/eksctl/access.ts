@@ -1,5 +1,5 @@
 import type { AccessSettings } from "../../modules/cluster/access-schema";
-import { type Draft, Marked, noted, type Parts, some } from "./draft";
+import { type Draft, Marked, noted, type Parts, some } from "../draft";
 import type { Field } from "./field";
 
 type Entry = AccessSettings["entries"][number];

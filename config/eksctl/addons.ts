@@ -1,12 +1,12 @@
 import type { EksAddonSettings } from "../../modules/k8s-addons/schema";
 import type { PodRoleSettings } from "../../modules/pod_role/schema";
 import { awsPolicyArn } from "../../modules/shared/partition";
+import { type Draft, type Marked, noted, type Parts, some } from "../draft";
 import { ConfigError } from "../errors";
 import type { Config } from "../spec";
 import { parseYaml } from "../yaml-file";
 import { YamlValues } from "../yaml-values";
 import type { Context } from "./context";
-import { type Draft, type Marked, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import {
   addPermissions,

@@ -1,10 +1,11 @@
 import { KUBERNETES_VERSIONS, minorOf } from "../../modules/shared/kubernetes-versions";
+import { awsPolicyArn } from "../../modules/shared/partition";
+import { type Draft, type Marked, noted, type Parts, some } from "../draft";
 import { API_VERSION, type Config } from "../spec";
 import { accessOf } from "./access";
 import { Addons } from "./addons";
 import type { Context } from "./context";
 import { controlPlaneOf } from "./control-plane";
-import { type Draft, type Marked, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { fargateProfilesOf, managedGroupsOf, selfManagedGroupsOf } from "./groups";
 import { networkOf } from "./network";
@@ -87,11 +88,13 @@ function versionOf(field: Field): Marked<string> {
   return field.gives(wanted) ?? noted(version, "The file names no version to use, so this is eksctl's default.");
 }
 
-function iamOf({ root, boundaries }: Context): Parts<NonNullable<Config["iam"]>> {
+function iamOf({ root, region, boundaries }: Context): Parts<NonNullable<Config["iam"]>> {
   const iam = root.at("iam");
-  iam.at("vpcResourceControllerPolicy").always(true, "ekstack's cluster role always has this policy.");
+  const clusterRoleArn = iam.at("serviceRoleARN").asText();
+  const controller = (iam.at("vpcResourceControllerPolicy").flag() ?? true) && !clusterRoleArn;
   return {
-    clusterRoleArn: iam.at("serviceRoleARN").asText(),
+    clusterRoleArn,
+    clusterPolicyArns: controller ? [awsPolicyArn(region, "AmazonEKSVPCResourceController")] : undefined,
     fargateRoleArn: iam.at("fargatePodExecutionRoleARN").asText(),
     autoModeNodeRoleArn: root.at("autoModeConfig", "nodeRoleARN").asText(),
     permissionsBoundaryArn: boundaryOf(boundaries),

@@ -1,6 +1,6 @@
 import type { ClusterSettings, IdentityProviderSettings } from "../../modules/cluster/schema";
+import { type Draft, noted, type Parts, some } from "../draft";
 import type { Config } from "../spec";
-import { type Draft, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import type { Network } from "./network";
 

@@ -1,11 +1,11 @@
 import { partitionOf } from "../../modules/shared/partition";
 import { type Problem, pathText } from "../../modules/shared/problems";
+import { settle } from "../draft";
 import { ConfigError } from "../errors";
 import { printConfig } from "../print";
 import type { Config } from "../spec";
 import { examine } from "../validate";
 import { configFrom } from "./cluster-config";
-import { settle } from "./draft";
 import { Field, Ledger, type LeftBehind } from "./field";
 import { reasonFor } from "./reasons";
 import { readSource } from "./source";

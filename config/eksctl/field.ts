@@ -1,5 +1,5 @@
 import { pathText } from "../../modules/shared/problems";
-import { Marked } from "./draft";
+import { Marked } from "../draft";
 
 /** A setting of eksctl's that the converted config does not have. */
 export interface LeftBehind {

@@ -1,8 +1,8 @@
 import type { AsgNodeGroupConfig } from "../../modules/asg_nodegroup/schema";
 import type { FargateProfileConfig } from "../../modules/fargate_profile/schema";
 import type { ManagedNodeGroupConfig } from "../../modules/managed_nodegroup/schema";
+import { type Draft, noted, type Parts, some } from "../draft";
 import type { Context } from "./context";
-import { type Draft, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { hardwareOf } from "./hardware";
 import { nodeOf, roleOf, sizeOf } from "./node";
@@ -38,6 +38,7 @@ export function selfManagedGroupsOf(context: Context): Draft<Record<string, AsgN
     const switches = [group.at("iam", "withAddonPolicies", "autoScaler"), group.at("tags", AUTOSCALER_TAG)];
     const scaled = switches.find((field) => field.flag());
     if (scaled) context.addons.want("cluster-autoscaler", scaled);
+    acceptOurUpkeep(group);
     const lifetime = group.at("maxInstanceLifetime");
     const shared = group.at("securityGroups", "withShared").flag() ?? true;
     const sharedGroup = shared ? context.root.at("vpc", "sharedNodeSecurityGroup").asText() : undefined;
@@ -56,6 +57,18 @@ export function selfManagedGroupsOf(context: Context): Draft<Record<string, AsgN
       maxInstanceLifetime: lifetime.gives(lifetime.number() || undefined),
     };
   });
+}
+
+/** ekstack's groups always publish these metrics, and never rebalance across zones. */
+function acceptOurUpkeep(group: Field): void {
+  for (const process of group.at("asgSuspendProcesses").items()) process.oneOf({ AZRebalance: true });
+  for (const collection of group.at("asgMetricsCollection").items()) {
+    collection.at("granularity").oneOf({ "1Minute": true });
+    for (const metric of collection.at("metrics").items()) {
+      if (!metric.text()?.startsWith("Group") || /WarmPool/.test(metric.text() ?? ""))
+        metric.leave("ekstack's groups do not publish it.");
+    }
+  }
 }
 
 function capacityOf(distribution: Field): Parts<AsgNodeGroupConfig> {

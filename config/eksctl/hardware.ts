@@ -1,6 +1,6 @@
 import type { ManagedNodeGroupConfig } from "../../modules/managed_nodegroup/schema";
 import { type Architecture, type InstanceFamily, sizesOf, traitsOf } from "../../modules/node/instance-types";
-import { noted, type Parts } from "./draft";
+import { noted, type Parts } from "../draft";
 import type { Field } from "./field";
 
 type Hardware = Parts<

@@ -1,5 +1,5 @@
+import { type Draft, type Marked, noted, type Parts, some } from "../draft";
 import type { Config } from "../spec";
-import { type Draft, type Marked, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { type Subnet, subnetsOf, subnetsOfNewVpc, zonesOfNewVpc } from "./subnets";
 

@@ -2,8 +2,8 @@ import type { z } from "zod";
 import type { templateShape } from "../../modules/node/schema";
 import type { VolumeSettings } from "../../modules/node/volume";
 import { partitionOf } from "../../modules/shared/partition";
+import { type Draft, noted, type Parts, some } from "../draft";
 import type { Context } from "./context";
-import { type Draft, noted, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { systemOf } from "./hardware";
 

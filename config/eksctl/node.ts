@@ -1,7 +1,7 @@
 import type { AsgNodeGroupConfig } from "../../modules/asg_nodegroup/schema";
 import { nodePolicyArns } from "../../modules/shared/node-policies";
+import { type Marked, type Parts, some } from "../draft";
 import type { Context } from "./context";
-import { type Marked, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { permissionsOf } from "./permissions";
 

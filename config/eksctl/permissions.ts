@@ -1,6 +1,6 @@
 import type { PodRoleSettings } from "../../modules/pod_role/schema";
 import { awsPolicyArn, partitionOf } from "../../modules/shared/partition";
-import type { Draft, Marked } from "./draft";
+import type { Draft, Marked } from "../draft";
 import type { Field } from "./field";
 
 type Statement = NonNullable<PodRoleSettings["statements"]>[number];

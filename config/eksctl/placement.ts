@@ -1,5 +1,5 @@
 import type { Placement } from "../../modules/node/placement";
-import { type Marked, noted, some } from "./draft";
+import { type Marked, noted, some } from "../draft";
 import type { Field } from "./field";
 import type { Network } from "./network";
 import type { Subnet } from "./subnets";

@@ -1,6 +1,6 @@
 import type { ServiceAccountSettings } from "../../modules/k8s-addons/workloads/schema";
+import { type Draft, type Parts, some } from "../draft";
 import type { Context } from "./context";
-import { type Draft, type Parts, some } from "./draft";
 import type { Field } from "./field";
 import { addPermissions, irsaFields, permissionsOf, podIdentityFields, TRUST_NOTE } from "./permissions";
 

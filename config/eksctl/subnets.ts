@@ -1,7 +1,7 @@
 import { cidrProblem, prefixLength, subnetOf } from "../../modules/shared/cidr";
 import type { VpcSettings } from "../../modules/vpc/schema";
 import { defaultZones } from "../../modules/vpc/zones";
-import { type Draft, Marked, noted, some } from "./draft";
+import { type Draft, Marked, noted, some } from "../draft";
 import type { Field } from "./field";
 
 const TIERS = ["public", "private"] as const;

@@ -1,7 +1,7 @@
-import type { Comment } from "../print";
-import type { Field } from "./field";
+import type { Field } from "./eksctl/field";
+import type { Comment } from "./print";
 
-/** A value of the config being written, with the field that it comes from and what its reader should know. */
+/** A value of a config being written, with what its reader should know and, from eksctl, the field that gave it. */
 export class Marked<T> {
   constructor(
     readonly value: T,
