@@ -28,7 +28,7 @@ export function accessOf(root: Field, given: readonly string[]): Parts<AccessSet
   ];
   for (const grant of found.filter((each) => each !== undefined)) {
     const first = grants.get(grant.arn);
-    if (first) grant.field.leave(`a principal has one access entry, and ${first.field} gives this one's.`);
+    if (first) grant.field.discard(`a principal has one access entry, and ${first.field} gives this one's.`);
     else grants.set(grant.arn, grant);
   }
 

@@ -64,7 +64,7 @@ export class Addons {
   ) {
     for (const item of root.at("addons").items()) {
       const name = item.at("name").text()?.toLowerCase();
-      if (!name || this.wishes.has(name)) item.leave("an add-on needs a name of its own.");
+      if (!name || this.wishes.has(name)) item.discard("an add-on needs a name of its own.");
       else this.wishes.set(name, { from: item, item, policyArns: [], statements: [] });
     }
   }

@@ -1,6 +1,8 @@
 import { KUBERNETES_VERSIONS, minorOf } from "../../modules/shared/kubernetes-versions";
 import { awsPolicyArn } from "../../modules/shared/partition";
 import { type Draft, type Marked, noted, type Parts, some } from "../draft";
+import { check } from "../../modules/shared/problems";
+import { policyArn } from "../../modules/shared/values";
 import { API_VERSION, type Config } from "../spec";
 import { accessOf } from "./access";
 import { Addons } from "./addons";
@@ -103,7 +105,11 @@ function iamOf({ root, region, boundaries }: Context): Parts<NonNullable<Config[
 
 /** eksctl has a boundary for each role, and we have one for all. */
 function boundaryOf(fields: readonly Field[]): Draft<string> {
-  const [first, ...others] = fields.filter((field) => field.text() !== undefined);
+  // Checked here, or the same bad one on many roles would take a pass over the file for each.
+  const [first, ...others] = fields.filter((field) => {
+    const [problem] = (field.isSet && check(policyArn, field.text()).problems) || [];
+    return problem ? field.leave(problem.message) : field.isSet;
+  });
   for (const other of others.filter((each) => each.text() !== first?.text())) {
     other.leave(`ekstack puts one boundary on all its roles, and takes that of ${first}.`);
   }

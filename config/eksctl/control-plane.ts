@@ -88,7 +88,7 @@ function logsOf(logging: Field, ownKey: boolean): Draft<Cluster["logs"]> {
 
 function identityProviderOf(providers: Field): Draft<IdentityProviderSettings> {
   const [provider, ...more] = providers.items();
-  for (const other of more) other.leave("EKS takes one identity provider.");
+  for (const other of more) other.discard("EKS takes one identity provider.");
   provider?.at("type").oneOf({ oidc: true });
   return provider?.gives({
     name: provider.at("name").asText(),

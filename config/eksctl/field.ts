@@ -14,7 +14,7 @@ export class Ledger {
   readonly left = new Map<string, LeftBehind>();
 
   /** `refused` are fields whose values our config turned down in an earlier pass. They read as if not there. */
-  constructor(readonly refused: ReadonlyMap<string, LeftBehind>) {
+  constructor(readonly refused: Map<string, LeftBehind>) {
     for (const [id, entry] of refused) this.left.set(id, entry);
   }
 }
@@ -153,6 +153,12 @@ export class Field {
   /** Reports the field, if the file has it. */
   leave(reason: string): undefined {
     return this.isSet ? this.report(reason) : undefined;
+  }
+
+  /** Leaves a repeat behind for good, so that it does not step in, pass after pass, for one that is turned down. */
+  discard(reason: string): void {
+    this.report(reason);
+    this.ledger.refused.set(this.id, { path: this.path, reason });
   }
 
   /** Reports the field, even one that eksctl would have filled in. */

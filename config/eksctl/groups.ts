@@ -17,7 +17,7 @@ function byName<T>(list: Field, convert: (item: Field) => Parts<T> | undefined):
   const all = new Map<string, Draft<T>>();
   for (const item of list.items()) {
     const name = item.at("name").text();
-    if (name === undefined || all.has(name)) item.leave("it needs a name of its own.");
+    if (name === undefined || all.has(name)) item.discard("it needs a name of its own.");
     else all.set(name, item.gives(convert(item)));
   }
   return list.gives(some(Object.fromEntries(all))) as Draft<Record<string, T>>;

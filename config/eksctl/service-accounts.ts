@@ -15,7 +15,7 @@ export function serviceAccountsOf(context: Context): Draft<Record<string, Servic
     const namespace = (irsa ? item.at("metadata") : item).at("namespace").text() ?? "default";
     const name = (irsa ? item.at("metadata", "name") : item.at("serviceAccountName")).text();
     const key = `${namespace}/${name ?? ""}`;
-    if (accounts.has(key)) item.leave(`a service account has one role, and ${key} has one above.`);
+    if (accounts.has(key)) item.discard(`a service account has one role, and ${key} has one above.`);
     else accounts.set(key, accountOf(context, item, key, irsa));
   };
   for (const item of iam.at("serviceAccounts").items()) add(item, true);

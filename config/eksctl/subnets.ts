@@ -65,7 +65,7 @@ export function subnetsOfNewVpc(
   const given = TIERS.map((tier) => {
     const blocks = new Map<string | undefined, Marked<string> | undefined>();
     for (const { zone, field } of planned.filter((subnet) => subnet.tier === tier)) {
-      if (blocks.has(zone)) field.report(`ekstack makes one ${tier} subnet in a zone.`);
+      if (blocks.has(zone)) field.discard(`ekstack makes one ${tier} subnet in a zone.`);
       else blocks.set(zone, field.at("cidr").asText());
     }
     return some(Object.fromEntries(blocks));
