@@ -132,7 +132,13 @@ export class Addons {
     const existing = item.at("serviceAccountRoleARN");
     if (existing.isSet) Object.assign(wish, { irsa: true, roleArn: existing.gives(existing.text(), TRUST_NOTE) });
     if (known?.policy || isOurs(name)) item.at("useDefaultPodIdentityAssociations").needless();
-    if (!known) return;
+    if (!known) {
+      const reason = "ekstack does not know this add-on's service account. Name it under eksAddons, with the policies.";
+      for (const field of [...Object.values(irsaFields(item)), item.at("podIdentityAssociations")]) {
+        for (const unread of [...field.unread()]) unread.leave(reason);
+      }
+      return;
+    }
     addPermissions(wish, permissionsOf(region, irsaFields(item)));
     for (const association of item.at("podIdentityAssociations").items()) {
       const account = association.at("serviceAccountName").text();

@@ -1,8 +1,8 @@
 import { KUBERNETES_VERSIONS, minorOf } from "../../modules/shared/kubernetes-versions";
 import { awsPolicyArn } from "../../modules/shared/partition";
-import { type Draft, type Marked, noted, type Parts, some } from "../draft";
 import { check } from "../../modules/shared/problems";
 import { policyArn } from "../../modules/shared/values";
+import { type Draft, type Marked, noted, type Parts, some } from "../draft";
 import { API_VERSION, type Config } from "../spec";
 import { accessOf } from "./access";
 import { Addons } from "./addons";

@@ -18,6 +18,8 @@ export function controlPlaneOf(root: Field, network: Network): Parts<Cluster> {
   const securityGroups = vpc.at("controlPlaneSecurityGroupIDs");
   // ekstack's control plane is in the private subnets wherever there are two.
   vpc.at("controlPlaneOnPrivateSubnets").needless();
+  // And its nodes are all in the cluster's own security group, so there are no rules between two to keep.
+  vpc.at("manageSharedNodeSecurityGroupRules").needless();
   vpc.at("controlPlaneEgressMode").oneOf({ AWS_MANAGED: true });
   vpc.at("hostnameType").oneOf({ "ip-name": true });
   const shift = root.at("zonalShiftConfig", "enabled");

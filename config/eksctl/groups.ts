@@ -1,6 +1,7 @@
 import type { AsgNodeGroupConfig } from "../../modules/asg_nodegroup/schema";
 import type { FargateProfileConfig } from "../../modules/fargate_profile/schema";
 import type { ManagedNodeGroupConfig } from "../../modules/managed_nodegroup/schema";
+import { MOST_OF_A_KIND } from "../compute";
 import { type Draft, noted, type Parts, some } from "../draft";
 import type { Context } from "./context";
 import type { Field } from "./field";
@@ -15,9 +16,10 @@ const AUTOSCALER_TAG = "k8s.io/cluster-autoscaler/enabled";
 /** eksctl's lists are our maps. */
 function byName<T>(list: Field, convert: (item: Field) => Parts<T> | undefined): Draft<Record<string, T>> {
   const all = new Map<string, Draft<T>>();
-  for (const item of list.items()) {
+  for (const [index, item] of list.items().entries()) {
     const name = item.at("name").text();
-    if (name === undefined || all.has(name)) item.discard("it needs a name of its own.");
+    if (index >= MOST_OF_A_KIND) item.discard(`ekstack takes ${MOST_OF_A_KIND} of a kind.`);
+    else if (name === undefined || all.has(name)) item.discard("it needs a name of its own.");
     else all.set(name, item.gives(convert(item)));
   }
   return list.gives(some(Object.fromEntries(all))) as Draft<Record<string, T>>;

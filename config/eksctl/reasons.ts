@@ -14,6 +14,7 @@ const REASONS = new Map<PropertyKey | undefined, string>(
     classicLoadBalancerNames: "ekstack attaches no Classic Load Balancer. Use targetGroupArns.",
     controlPlaneScalingConfig: CONTROL_PLANE_TUNING,
     cpuCredits: IN_TEMPLATE,
+    ebsOptimized: "ekstack leaves this to the instance type. All current ones have it on.",
     efaEnabled: IN_TEMPLATE,
     enclaveEnabled: IN_TEMPLATE,
     gitops: 'ekstack does not bootstrap Flux. Run "flux bootstrap" once the cluster is up.',
@@ -26,6 +27,7 @@ const REASONS = new Map<PropertyKey | undefined, string>(
     outpost: OUTPOSTS,
     outpostARN: OUTPOSTS,
     placement: IN_TEMPLATE,
+    roleName: "ekstack names an add-on's role itself.",
     remoteNetworkConfig: "ekstack has no hybrid nodes.",
   }),
 );

@@ -96,6 +96,7 @@ function againstUpstream(folder: string) {
     "managedNodeGroups[0].propagateASGTags",
     "nodeGroups[0].propagateASGTags",
     "vpc.controlPlaneOnPrivateSubnets",
+    "vpc.manageSharedNodeSecurityGroupRules",
   ];
 
   test("every field of the schema is carried over or reported", () => {
