@@ -27,7 +27,7 @@ export function some<T extends object>(all: T): T | undefined {
 export interface Settled {
   readonly value: unknown;
   readonly comments: readonly Comment[];
-  /** The field that gave the value at a path, or else the nearest value around it. */
+  /** The field to blame for the value at a path: its own, else the last within it, else the nearest around it. */
   originOf(path: readonly PropertyKey[]): Field | undefined;
 }
 
@@ -35,24 +35,33 @@ export interface Settled {
 export function settle(draft: unknown): Settled {
   const comments: Comment[] = [];
   const origins = new Map<string, Field>();
+  const within = new Map<string, Field>();
+  const around = (path: readonly PropertyKey[]): string[] =>
+    path.map((_, length) => JSON.stringify(path.slice(0, length))).reverse();
 
   const plain = (part: unknown, path: readonly PropertyKey[]): unknown => {
     if (part instanceof Marked) {
-      if (part.from) origins.set(JSON.stringify(path), part.from);
       if (part.note) comments.push({ path, text: part.note });
-      return plain(part.value, path);
+      const value = plain(part.value, path);
+      if (part.from?.canBeRefused) {
+        origins.set(JSON.stringify(path), part.from);
+        for (const outer of around(path)) within.set(outer, part.from);
+      }
+      return value;
     }
     if (typeof part !== "object" || part === null) return part;
     if (Array.isArray(part)) return part.filter(isThere).map((item, index) => plain(item, [...path, index]));
     const entries = Object.entries(part).map(([key, child]) => [key, plain(child, [...path, key])]);
     return Object.fromEntries(entries.filter(([, child]) => isThere(child)));
   };
-  const originOf = (path: readonly PropertyKey[]): Field | undefined =>
-    origins.get(JSON.stringify(path)) ?? (path.length > 0 ? originOf(path.slice(0, -1)) : undefined);
+  const originOf = (path: readonly PropertyKey[]): Field | undefined => {
+    const id = JSON.stringify(path);
+    return [origins.get(id), within.get(id), ...around(path).map((outer) => origins.get(outer))].find(isThere);
+  };
 
   return { value: plain(draft, []), comments, originOf };
 }
 
-function isThere(value: unknown): boolean {
+function isThere<T>(value: T | undefined): value is T {
   return value !== undefined;
 }

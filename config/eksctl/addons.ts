@@ -102,6 +102,12 @@ export class Addons {
       }
     }
     ours.karpenter = karpenterOf(this.root.at("karpenter"));
+    for (const [name, why] of context.remedies.off) {
+      const from = name === "karpenter" ? this.root.at(name) : this.wishes.get(name)?.from;
+      // With no field of its own, it is one that eksctl installs unasked.
+      (from ?? this.root.at("addons").absent(name)).report(`${name} is off: ${why}`);
+      ours[name] = noted(false, "It could never start: see the top of this file.");
+    }
     return { addons: some(ours), eksAddons: some(theirs) };
   }
 

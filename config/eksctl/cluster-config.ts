@@ -11,13 +11,14 @@ import { controlPlaneOf } from "./control-plane";
 import type { Field } from "./field";
 import { fargateProfilesOf, managedGroupsOf, selfManagedGroupsOf } from "./groups";
 import { networkOf } from "./network";
+import type { Remedies } from "./remedies";
 import { serviceAccountsOf } from "./service-accounts";
 
 const EKSCTL_VERSION = "1.34";
 const EKSCTL_REGION = "us-west-2";
 
 /** One pass over a ClusterConfig. */
-export function configFrom(root: Field, admins: readonly string[]): Parts<Config> {
+export function configFrom(root: Field, admins: readonly string[], remedies: Remedies): Parts<Config> {
   for (const key of ["apiVersion", "kind"]) root.at(key).needless();
   const metadata = root.at("metadata");
   const name = required(metadata.at("name"), "my-cluster");
@@ -38,6 +39,7 @@ export function configFrom(root: Field, admins: readonly string[]): Parts<Config
     region: region.value,
     sameVersion,
     account,
+    remedies,
     network,
     addons,
     boundaries,
@@ -81,11 +83,18 @@ function versionOf(field: Field): Marked<string> {
   const known = Object.keys(KUBERNETES_VERSIONS);
   const [oldest = EKSCTL_VERSION] = known;
   const given = field.text();
-  if (given === "latest") return noted(known.at(-1) ?? oldest, 'The newest that ekstack knows, for "latest".');
+  const newest = known.at(-1) ?? oldest;
+  if (given === "latest") return noted(newest, 'The newest that ekstack knows, for "latest".');
   const wanted = given === undefined || given === "auto" || given === "default" ? undefined : given;
   const version = wanted ?? EKSCTL_VERSION;
   if (minorOf(version) < minorOf(oldest)) {
     return noted(oldest, `Kubernetes ${version} has ended on EKS, so convert chose the oldest version that has not.`);
+  }
+  if (minorOf(version) > minorOf(newest)) {
+    field.leave(
+      `ekstack knows the add-ons' versions up to ${newest}, so it chose that. For ${version}, give them too.`,
+    );
+    return noted(newest, undefined);
   }
   return field.gives(wanted) ?? noted(version, "The file names no version to use, so this is eksctl's default.");
 }

@@ -71,6 +71,7 @@ describe("eksctl's defaults", () => {
   test("a version that has ended becomes the oldest that runs, without what was pinned for it", () => {
     const { config, text, left } = convert({
       metadata: { ...METADATA, version: "1.21" },
+      managedNodeGroups: [{ name: "a" }],
       addons: [{ name: "coredns", version: "v1.8.4-eksbuild.1" }],
     });
     expect(config.kubernetesVersion).toBe("1.32");
@@ -137,10 +138,45 @@ describe("groups", () => {
     expect(result.left).toEqual(["nodeGroups[0].amiFamily", "nodeGroups[0].ami"]);
   });
 
+  test("a policy that an existing role cannot be given is left behind, not the group", () => {
+    const result = group({
+      iam: { instanceRoleARN: `${ROLE}node`, withAddonPolicies: { xRay: true, externalDNS: true } },
+    });
+    expect(result.group.roleArn).toBe(`${ROLE}node`);
+    expect(result.left).toEqual(["xRay", "externalDNS"].map((key) => `nodeGroups[0].iam.withAddonPolicies.${key}`));
+  });
+
   test("a label that no kubelet takes is left behind alone", () => {
     const result = group({ labels: { "node-role.kubernetes.io/worker": "", tier: "web" } });
     expect(result.group.labels).toEqual({ tier: "web" });
     expect(result.left).toEqual(["nodeGroups[0].labels.node-role.kubernetes.io/worker"]);
+  });
+});
+
+describe("add-ons that could never start", () => {
+  test("get the nodes that eksctl would have started above a min of zero", () => {
+    const result = group({ minSize: 0, desiredCapacity: 2, maxSize: 5 });
+    expect(result.group).toMatchObject({ min: 2, max: 5 });
+    expect(result.config.addons.coredns).toBeUndefined();
+    expect(result.left).toEqual(["nodeGroups[0].minSize"]);
+  });
+
+  test("are off and reported where every group is tainted, and the groups stay", () => {
+    const result = group({ taints: { a: "NoSchedule" } });
+    expect(result.group.taints).toEqual({ a: "NoSchedule" });
+    expect(result.config.addons.coredns).toBe(false);
+    expect(result.left).toContain("addons.coredns");
+  });
+
+  test("are off and reported where there is no internet to pull a chart's image from", () => {
+    const iam = { withAddonPolicies: { autoScaler: true } };
+    const { config, left } = convert({
+      privateCluster: { enabled: true },
+      managedNodeGroups: [{ name: "a", privateNetworking: true, maxSize: 5, iam }],
+    });
+    expect(config.addons["cluster-autoscaler"]).toBe(false);
+    expect(config.eksAddons).toEqual({ "metrics-server": true });
+    expect(left).toEqual(["managedNodeGroups[0].iam.withAddonPolicies.autoScaler"]);
   });
 });
 
@@ -212,13 +248,13 @@ describe("a file as people write it", () => {
 
   test("keeps numbers as typed, and takes anchors, yes, and keys in any case", () => {
     const { config, left } = convertText(
-      `---\n${head}metadata: {name: demo, region: us-west-2, version: 1.40}
+      `---\n${head}metadata: {name: demo, region: us-west-2, version: 1.34}
 nodeGroups:
   - &base {name: a, privatenetworking: yes, labels: {release: 1.10, canary: true}}
   - {<<: *base, name: b}\n`.replaceAll("\n", "\r\n"),
     );
     expect(left).toEqual([]);
-    expect(config.kubernetesVersion).toBe("1.40");
+    expect(config.kubernetesVersion).toBe("1.34");
     expect(config.nodeGroups.b.labels).toEqual({ release: "1.10", canary: "true" });
     expect(config.nodeGroups.b.subnets).toBeUndefined();
   });

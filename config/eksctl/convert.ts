@@ -8,6 +8,7 @@ import { examine } from "../validate";
 import { configFrom } from "./cluster-config";
 import { Field, Ledger, type LeftBehind } from "./field";
 import { reasonFor } from "./reasons";
+import { isOfAddons, Remedies } from "./remedies";
 import { readSource } from "./source";
 
 export interface Conversion {
@@ -33,10 +34,11 @@ export interface ConvertOptions {
 export function convertEksctl(text: string, { file, admins = [] }: ConvertOptions): Conversion {
   const source = readSource(text, file);
   const refused = new Map<string, LeftBehind>();
+  const remedies = new Remedies();
   for (;;) {
     const ledger = new Ledger(refused);
     const root = new Field(ledger, source);
-    const { value, comments, originOf } = settle(configFrom(root, admins));
+    const { value, comments, originOf } = settle(configFrom(root, admins, remedies));
     const config = value as Config;
     const problems = problemsOf(config);
     if (problems.length === 0) {
@@ -46,13 +48,16 @@ export function convertEksctl(text: string, { file, admins = [] }: ConvertOption
       return { config, leftBehind, text: printConfig(config, { header: header(leftBehind), comments }) };
     }
 
-    const known = refused.size;
-    for (const { path, message } of problems) {
+    const known = refused.size + remedies.size;
+    const [ofOneValue, ofAddons] = [problems.filter((each) => !isOfAddons(each)), problems.filter(isOfAddons)];
+    for (const { path, message } of ofOneValue) {
       const field = originOf(path);
       if (!field || refused.has(field.id)) continue;
       refused.set(field.id, { path: field.path, reason: `as ${pathText(path)}, ${message}` });
     }
-    if (refused.size === known) throw new ConfigError(`${file}, once converted`, problems);
+    // Last, since a taint that is left behind may give the add-ons a home.
+    if (ofOneValue.length === 0) remedies.add(ofAddons);
+    if (refused.size + remedies.size === known) throw new ConfigError(`${file}, once converted`, problems);
   }
 }
 

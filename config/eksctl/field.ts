@@ -58,6 +58,11 @@ export class Field {
     return !isEmpty(this.reading.value);
   }
 
+  /** Whether turning it down would change anything: the file has the key, and it has not been turned down yet. */
+  get canBeRefused(): boolean {
+    return this.reading !== NOTHING && !this.ledger.refused.has(this.id);
+  }
+
   get isList(): boolean {
     return Array.isArray(this.value);
   }
@@ -66,9 +71,14 @@ export class Field {
   at(key: string, ...deeper: readonly string[]): Field {
     const keys = this.keys();
     const written = keys.includes(key) ? key : keys.find((each) => each.toLowerCase() === key.toLowerCase());
-    const child = written ? this.child(written) : new Field(this.ledger, NOTHING, [...this.path, key]);
+    const child = written ? this.child(written) : this.absent(key);
     const [next, ...rest] = deeper;
     return next ? child.at(next, ...rest) : child;
+  }
+
+  /** A place below this one that the file does not have. */
+  absent(key: string): Field {
+    return new Field(this.ledger, NOTHING, [...this.path, key]);
   }
 
   entries(): [string, Field][] {

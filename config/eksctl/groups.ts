@@ -47,7 +47,7 @@ export function selfManagedGroupsOf(context: Context): Draft<Record<string, AsgN
     return {
       ...capacityOf(distribution),
       ...hardwareOf(group, distribution.at("instanceTypes")),
-      ...sizeOf(group, 0),
+      ...sizeOf(context, group, 0),
       autoscaling: scaled !== undefined,
       // eksctl makes one ASG over all zones.
       perZone: false,
@@ -105,7 +105,7 @@ export function managedGroupsOf(context: Context): Draft<Record<string, ManagedN
     return {
       capacity: group.at("spot").flag() ? "spot" : "on-demand",
       ...hardware,
-      ...sizeOf(group, 1),
+      ...sizeOf(context, group, 1),
       ...placementOf(context.network, group),
       ...nodeOf(context, group),
       ...roleOf(context, group),

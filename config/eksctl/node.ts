@@ -21,10 +21,13 @@ const CONTROLLERS = {
 };
 
 /** `leastMax` is what eksctl raises a `max` of its own choosing to. */
-export function sizeOf(group: Field, leastMax: number): Settings<"min" | "max"> {
+export function sizeOf({ remedies }: Context, group: Field, leastMax: number): Settings<"min" | "max"> {
   const desired = group.at("desiredCapacity");
   const most = group.at("maxSize").number();
-  const min = group.at("minSize").number() ?? desired.number() ?? Math.min(DEFAULT_COUNT, most ?? DEFAULT_COUNT);
+  const least = group.at("minSize");
+  const keep = remedies.keepDesired && least.number() === 0 && desired.number() && !group.at("taints").isSet;
+  if (keep) least.leave("the add-ons need nodes that are always there, so the group's min is its desiredCapacity.");
+  const min = (keep ? undefined : least.number()) ?? desired.number() ?? Math.min(DEFAULT_COUNT, most ?? DEFAULT_COUNT);
   const max = most ?? Math.max(desired.number() ?? min, min, leastMax);
   if ((desired.number() ?? min) !== min) {
     desired.leave(
@@ -90,5 +93,5 @@ export function roleOf(context: Context, group: Field): Settings<"roleArn" | "po
   // eksctl has its users repeat what every node needs. The CNI has a role of its own.
   const given = new Set(nodePolicyArns(region));
   const more = policyArns.filter((arn) => arn && !given.has(arn.value) && !arn.value.endsWith("/AmazonEKS_CNI_Policy"));
-  return { roleArn, policyArns: iam.at("attachPolicyARNs").gives(some(more)), statements: some(statements) };
+  return { roleArn, policyArns: some(more), statements: some(statements) };
 }

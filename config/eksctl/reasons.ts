@@ -1,4 +1,4 @@
-export const OTHER_VERSION = "it was chosen for a version of Kubernetes that has ended.";
+export const OTHER_VERSION = "it was chosen for another version of Kubernetes.";
 
 const CONTROL_PLANE_TUNING = "ekstack does not tune the control plane. Set this through the EKS API.";
 const OUTPOSTS = "ekstack does not build on Outposts, so this will run in the region.";

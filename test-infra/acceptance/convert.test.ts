@@ -102,7 +102,7 @@ function againstUpstream(folder: string) {
   test("every field of the schema is carried over or reported", () => {
     expect(fields.length).toBeGreaterThan(350);
     const ignored = fields.filter(({ path, values }) => {
-      const base = { ...HEAD, metadata: METADATA, [path[0]]: AROUND[path[0]] };
+      const base = { ...HEAD, metadata: METADATA, managedNodeGroups: [{ name: "home" }], [path[0]]: AROUND[path[0]] };
       const before = JSON.stringify(convertText(JSON.stringify(withValue(base, path, undefined))).config);
       return !values.some((value) => {
         const { config, left } = convertText(JSON.stringify(withValue(base, path, value)));
@@ -158,6 +158,7 @@ const AROUND: Json = {
     podIdentityAssociations: [{ namespace: "dev", serviceAccountName: "b" }],
   },
   iamIdentityMappings: [{ arn: `${ROLE}dev` }],
+  identityProviders: [{ type: "oidc", issuerURL: "https://id.example.com", clientID: "a" }],
   karpenter: { version: "1.5.0" },
   managedNodeGroups: [{ name: "a", nodeRepairConfig: { enabled: true } }],
   nodeGroups: [{ name: "a", instancesDistribution: { onDemandPercentageAboveBaseCapacity: 50 } }],
