@@ -92,6 +92,7 @@ function againstUpstream(folder: string) {
     "addonsConfig.autoApplyPodIdentityAssociations",
     "fargateProfiles[0].status",
     "iamIdentityMappings[0].noDuplicateARNs",
+    "identityProviders[0].type",
     "karpenter.createServiceAccount",
     "managedNodeGroups[0].propagateASGTags",
     "nodeGroups[0].propagateASGTags",
