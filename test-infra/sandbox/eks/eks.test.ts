@@ -290,6 +290,7 @@ describe("an instance", () => {
   });
 
   test.each([
+    ["no user data", ""],
     ["wrong endpoint", nodeConfig({ apiServerEndpoint: "https://other.invalid" })],
     ["wrong certificate authority", nodeConfig({ certificateAuthority: "b3RoZXI=" })],
     ["wrong service CIDR", nodeConfig({ cidr: "10.0.0.0/16" })],

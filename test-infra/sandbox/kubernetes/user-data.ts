@@ -76,7 +76,7 @@ const bottlerocket = z.strictObject({
 
 function check<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
-  if (!result.success) throw new Error(z.prettifyError(result.error).replace(/\s+/g, " "));
+  if (!result.success) throw new Error(`its user data is wrong: ${z.prettifyError(result.error).replace(/\s+/g, " ")}`);
   return result.data;
 }
 
@@ -151,5 +151,6 @@ function readBottlerocket(text: string): Bootstrap {
 
 export async function readUserData(os: MachineImage["os"], userData: Buffer): Promise<Bootstrap> {
   const text = textOf(userData);
+  if (!text.trim()) throw new Error("it has no user data");
   return os === "bottlerocket" ? readBottlerocket(text) : readNodeConfig(text);
 }
