@@ -87,9 +87,7 @@ def modify_subnet_attribute(original, request):
 
 @mend(EC2Backend, "create_security_group")
 def create_security_group(original, ec2, name, description, *args, **kwargs):
-    # The groups that EKS makes are AWS's own, and are not held to a customer's rules.
-    checked = {} if (name or "").startswith("eks-cluster-sg-") else {"GroupName": name, "GroupDescription": description}
-    for parameter, text in checked.items():
+    for parameter, text in {"GroupName": name, "GroupDescription": description}.items():
         if not re.fullmatch(r"[a-zA-Z0-9. _:/()#,@\[\]+=&;{}!$*-]{0,255}", text or ""):
             raise EC2ClientError("InvalidParameterValue", f"Value ({text}) for parameter {parameter} is invalid.")
     return original(ec2, name, description, *args, **kwargs)
