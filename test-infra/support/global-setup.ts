@@ -3,9 +3,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { Controls } from "../sandbox/controls";
 import { addressIn } from "../sandbox/environment";
 import { PACKAGE_ROOT } from "../sandbox/paths";
 import { NO_INSTALLER, toolsAvailable } from "../sandbox/tools";
+import { checkPolicy } from "./deployer-policy";
 import { enterAccount } from "./real-account";
 
 export default async function setUp(): Promise<void> {
@@ -29,7 +31,9 @@ async function startSandbox(): Promise<void> {
   const [controls, ...dir] = line.split(" ");
   Object.assign(process.env, { EKSTACK_SANDBOX: controls, EKSTACK_SANDBOX_DIR: dir.join(" ") });
   globalThis.tearDownTarget = async () => {
+    const calls = await new Controls().calls("deployer/*");
     sandbox.stdin.end();
     await exited;
+    checkPolicy(Object.keys(calls));
   };
 }
