@@ -2,8 +2,8 @@ import type { Spec } from "../../config/spec";
 import type { StackName } from "../../stacks/layout";
 import type { Connection } from "../kubernetes";
 import type { Attributes, States } from "../state";
-import type { RawChange, RawResourceChange } from "../terraform";
-import { type Field, fieldsOf, type Path } from "./fields";
+import type { Mask, RawChange, RawResourceChange } from "../terraform";
+import { childOf, type Field, fieldsOf, isMarked, type Path } from "./fields";
 import type { Documents } from "./synth";
 
 /** `none` is a move or an import with no other change. `forget` leaves the object and drops it from the state. */
@@ -89,11 +89,25 @@ export function readChanges(stack: StackName, raw: readonly RawResourceChange[] 
         leftover: deposed !== undefined || reason === "replace_because_tainted",
         before: (change.before ?? undefined) as Attributes | undefined,
         after: (change.after ?? undefined) as Attributes | undefined,
-        fields: ["create", "update", "replace"].includes(action) ? fieldsOf(change, isSecret) : [],
+        fields: ["create", "update", "replace"].includes(action) ? fieldsOf(withTagMaps(change), isSecret) : [],
         raw: change,
       };
     })
     .filter(({ action, importing, movedFrom }) => action !== "none" || importing !== undefined || movedFrom);
+}
+
+/** An ASG's tags are a set of blocks, in which one new tag would seem to change all the others. */
+function withTagMaps(change: RawChange): RawChange {
+  const mapped = (side: unknown): unknown => {
+    const { tag, ...rest } = (side ?? {}) as { tag?: { key: string; value?: string }[] };
+    return tag ? { ...rest, tag: Object.fromEntries(tag.map(({ key, value }) => [key, value])) } : side;
+  };
+  const isPlain = [change.after_unknown, change.before_sensitive, change.after_sensitive].every(
+    (mask) => !isMarked(childOf(mask, "tag") as Mask),
+  );
+  if (!isPlain) return change;
+  const { tag: _, ...unknown } = (change.after_unknown ?? {}) as Record<string, Mask>;
+  return { ...change, before: mapped(change.before), after: mapped(change.after), after_unknown: unknown };
 }
 
 function actionOf(actions: readonly string[]): Action {

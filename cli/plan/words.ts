@@ -1,7 +1,8 @@
 import { isStoredConfig } from "../../stacks/stored-format";
 import type { Attributes } from "../state";
+import type { Mask } from "../terraform";
 import type { Change } from "./changes";
-import { childOf, type Field } from "./fields";
+import { childOf, type Field, isMarked } from "./fields";
 import { GUARD } from "./merge";
 import { groupOf, tagOf } from "./nodes";
 
@@ -44,8 +45,15 @@ const NAMES = [
 ];
 
 /** "subnet demo-private-us-east-1a". */
-export function describeResource(change: Pick<Change, "type" | "address" | "before" | "after">): string {
-  const { address, before, after } = change;
+export function describeResource(
+  change: Pick<Change, "type" | "address" | "before" | "after"> & Partial<Pick<Change, "raw">>,
+): string {
+  const { address, raw } = change;
+  const isPlain = ([name]: [string, unknown]): boolean =>
+    ![raw?.before_sensitive, raw?.after_sensitive].some((mask) => isMarked(childOf(mask, name) as Mask));
+  const [before, after] = [change.before, change.after].map(
+    (side) => side && Object.fromEntries(Object.entries(side).filter(isPlain)),
+  );
   if (address === GUARD || isStoredConfig(address)) return kindOf(change);
   // What is left of the address, less its hash, is its path among the constructs.
   const fallback = address.replace(/^\w+\./, "").replace(/_[0-9A-F]{8}(?=$|\[)/, "");

@@ -6,7 +6,7 @@ import { duration, ensuring, note, step } from "../ui";
 import { isRunning, thisMachine, whoAmI } from "./holder";
 import { type Located, StateStore } from "./store";
 
-const LEASE = "lease.json";
+export const LEASE = "lease.json";
 
 export interface Holder {
   readonly id: string;

@@ -3,7 +3,7 @@ import { STACK_NAMES } from "../../stacks/layout";
 import { UserError } from "../errors";
 import { confirm, note, print, printJson } from "../ui";
 import { isRunning, thisMachine } from "./holder";
-import { breakLease, describeHolder, readHolder } from "./lease";
+import { breakLease, describeHolder, LEASE, readHolder } from "./lease";
 import { StateStore } from "./store";
 
 export interface UnlockOptions {
@@ -24,7 +24,7 @@ export async function unlock({ file, yes, json, dryRun }: UnlockOptions): Promis
     const alive = [holder, ...Object.values(holder.runs)].find(({ pid }) => isRunning(pid));
     if (alive) {
       throw new UserError(
-        `The lease is held by ${describeHolder(holder)}, and process ${alive.pid} is still running here. Stop it, or wait for it.`,
+        `The lease is held by ${describeHolder(holder)}, and process ${alive.pid} is still running here. Stop it, or wait for it. If another program has that id by now, delete ${store.files.where(LEASE)}.`,
       );
     }
   }

@@ -103,6 +103,8 @@ export class Terraform {
     const { signal, onStart, onMessage } = options;
     // With a plugin cache, `init` would copy the providers that are installed already.
     const env = { ...this.env, TF_PLUGIN_CACHE_DIR: undefined, TF_REATTACH_PROVIDERS: await this.host?.reattach };
+    // Without the providers' whole schemas its heap is small, and Go would collect it all the time.
+    if (this.host) Object.assign(env, { GOGC: this.env.GOGC ?? "400" });
     stopIfInterrupted();
     signal?.throwIfAborted();
     if (this.closed) throw new Error("Terraform was run after the end of withTerraform.");

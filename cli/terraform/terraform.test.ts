@@ -174,7 +174,7 @@ describe("the relay before a provider", () => {
   test("runs with one configuration share a process, and another configuration gets its own", async () => {
     const { asked, client } = await relay();
     const runs = ["east", "west", "east"].map((region) => ({ region, ask: client() }));
-    for (const { region, ask } of runs) await ask("Configure", framed(Buffer.from(region)));
+    for (const { region, ask } of runs) await ask("Configure", framed(field(2, region)));
     for (const { ask } of runs) await ask("ReadResource");
     expect(asked).toEqual(["1 Configure", "2 Configure", "1 ReadResource", "2 ReadResource", "1 ReadResource"]);
   });

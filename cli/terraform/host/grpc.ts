@@ -42,6 +42,14 @@ export function call(session: ClientHttp2Session, path: string, body: Buffer): P
   });
 }
 
+/** `stream/consumers` goes through a Blob, which costs more than the rest of a call. */
+export function requestOf(stream: ServerHttp2Stream): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  return new Promise((resolve) =>
+    stream.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", () => resolve(Buffer.concat(chunks))),
+  );
+}
+
 export function answer(stream: ServerHttp2Stream, { body, status, message = "" }: Reply): void {
   if (stream.destroyed || stream.closed) return;
   stream.respond({ ":status": 200, ...CONTENT }, { waitForTrailers: true });

@@ -1,10 +1,10 @@
 import { createServer, type Http2Server } from "node:http2";
-import { buffer } from "node:stream/consumers";
+
 import { cached } from "../cache";
 import type { Provider } from "../install";
-import { answer, EMPTY, FRAMING, framed, OK, type Reply, UNAVAILABLE, UNIMPLEMENTED } from "./grpc";
+import { answer, EMPTY, FRAMING, framed, OK, type Reply, requestOf, UNAVAILABLE, UNIMPLEMENTED } from "./grpc";
 import { HTTP2_LIMITS, type Plugin } from "./plugin";
-import { mayBeCached, onlyIdentities, onlyTypes } from "./schema";
+import { configurationIn, mayBeCached, onlyIdentities, onlyTypes } from "./schema";
 
 /**
  * A call that is cut off after AWS has acted on it leaves a resource that no state knows. Most take under a second,
@@ -47,7 +47,7 @@ export class Relay {
       session.on("stream", (stream, { ":path": path = "" }) => {
         stream.on("error", () => {});
         const reply = path.startsWith("/tfplugin")
-          ? buffer(stream).then((body) => this.handle(client, path, body))
+          ? requestOf(stream).then((body) => this.handle(client, path, body))
           : Promise.resolve({ body: Buffer.alloc(0), status: UNIMPLEMENTED });
         reply.catch((error: Error) => this.failure(error)).then((result) => answer(stream, result));
       });
@@ -79,7 +79,7 @@ export class Relay {
 
   /** A process holds one configuration, so it is never given a second. */
   private configure(client: Client, path: string, body: Buffer): Promise<Reply> {
-    const key = body.toString("base64");
+    const key = configurationIn(body.subarray(FRAMING));
     let known = this.configured.get(key);
     if (!known) {
       const plugin = this.configured.size === 0 ? this.warm() : this.options.start();

@@ -1,5 +1,5 @@
 // The AWS provider describes some 2,200 types, and Terraform takes over a second to read that on every run.
-// These functions work on the protobuf of GetProviderSchema.Response, which is the same in protocols 5 and 6.
+// These functions work on the plugin protocol's protobuf, whose field numbers are the same in versions 5 and 6.
 
 /** The maps by type name: resources, data sources, ephemeral resources, list resources and actions. */
 const BY_TYPE: ReadonlySet<number> = new Set([2, 3, 8, 9, 11]);
@@ -22,6 +22,11 @@ export function onlyIdentities(schemas: Buffer, types: ReadonlySet<string>): Buf
 export function mayBeCached(schema: Buffer): boolean {
   const capabilities = fieldOf(schema, CAPABILITIES);
   return capabilities !== undefined && fieldOf(capabilities, SCHEMA_IS_OPTIONAL)?.[0] === 1;
+}
+
+/** The provider block's values in a ConfigureProvider.Request. The rest of it differs between a plan and an apply. */
+export function configurationIn(request: Buffer): string {
+  return fieldOf(request, 2)?.toString("base64") ?? "";
 }
 
 interface Field {
