@@ -24,12 +24,12 @@ describe("the sweep", () => {
       detached("ours", cni("demo")),
       detached("of-another-cluster", cni("demo-2")),
       detached("unnamed", { Description: "aws-K8S-i-1" }),
-      detached("of-nat", {}),
+      detached("of-nat", { Description: "Interface for NAT Gateway nat-1" }),
       { NetworkInterfaceId: "attached", Status: "in-use", Attachment: { InstanceId: "i-1" }, ...cni("demo") },
       { NetworkInterfaceId: "lingering", Status: "in-use", Description: "ELB net/gone/1" },
     ];
     const Reservations = [{ Instances: [{ InstanceId: "i-1", State: { Name: "running" } }] }];
-    const nat: Json = { attributes: { network_interface_id: "of-nat" } };
+    const nat: Json = { attributes: { id: "nat-1" } };
     const { leftovers, going, foreign } = await surveyNetwork(site({ NetworkInterfaces, Reservations }), [nat]);
     expect([leftovers, going, foreign].map(ids)).toEqual([
       ["ours"],

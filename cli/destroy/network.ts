@@ -47,11 +47,7 @@ export async function surveyNetwork(
     all(ec2.paginateDescribeInstances({ Filters }), (page) => page.Reservations),
     allLoadBalancers(site),
   ]);
-  const inState = new Set(
-    resources.flatMap(({ attributes: { id, network_interface_id, network_interface_ids } }) =>
-      [id, network_interface_id, network_interface_ids].flat(),
-    ),
-  );
+  const inState = new Set(resources.map(({ attributes }) => attributes.id));
   const groups = everyGroup.filter(({ GroupId, GroupName }) => !inState.has(GroupId) && GroupName !== "default");
   // EKS's own tag is one that nobody else can set.
   const ourGroups = groups.filter(
@@ -62,16 +58,18 @@ export async function surveyNetwork(
   const othersBalancers = new Set(balancers.filter(({ ours }) => !ours).map(({ id }) => `ELB ${id}`));
 
   const fateOf = (each: NetworkInterface): "leftover" | "going" | "foreign" => {
-    const { Description = "", Groups = [], Attachment, Status } = each;
+    const { Description = "", Groups = [], Attachment, Status, RequesterManaged } = each;
     const instance = Status === "available" ? undefined : instances.get(Attachment?.InstanceId);
     if (instance) return isGoing(instance, site.name) ? "going" : "foreign";
     // A deleted load balancer's interfaces linger for a minute or so.
     if (Description.startsWith("ELB ")) return othersBalancers.has(Description) ? "foreign" : "going";
     const forPods = Description.startsWith("aws-K8S-") && Groups.some(({ GroupId }) => ourGroupIds.has(GroupId));
-    if (forPods || namesCluster(each, site.name)) return Status === "available" ? "leftover" : "going";
+    if (forPods || namesCluster(each, site.name))
+      return Status === "available" && !RequesterManaged ? "leftover" : "going";
     return Status !== "available" && Groups.some(({ GroupId }) => GroupId === liveGroupId) ? "going" : "foreign";
   };
-  const interfaces = everyInterface.filter(({ NetworkInterfaceId }) => !inState.has(NetworkInterfaceId));
+  // Those of a NAT gateway or an endpoint end their description with its id.
+  const interfaces = everyInterface.filter(({ Description = "" }) => !inState.has(Description.split(" ").at(-1)));
   const fated = (fate: string): NetworkInterface[] => interfaces.filter((each) => fateOf(each) === fate);
   const foreignInterfaces = fated("foreign");
 
