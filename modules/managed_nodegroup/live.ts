@@ -24,6 +24,8 @@ class LiveGroups extends Construct {
 }
 
 export interface LiveState {
+  /** An expression: a list with the group, if it exists. */
+  readonly found: TerraformLocal;
   /** An expression: whether the group was taken out of service. */
   readonly drained: TerraformLocal;
   readonly scalingConfig: { readonly minSize: number; readonly desiredSize: number; readonly maxSize: number };
@@ -55,6 +57,7 @@ export function liveStateOf(
   const sizes = `[for group in ${found} : group.scaling_config[0].desired_size]`;
   const maxSize = maxOf(group);
   return {
+    found,
     drained,
     scalingConfig: {
       minSize: Token.asNumber(`\${${min}}`),

@@ -9,7 +9,7 @@ import { Construct } from "constructs";
 import { surroundingProblems } from "../node/checks";
 import { identityOf } from "../node/identity";
 import { instanceTypesOf } from "../node/instance-types";
-import { DRAINED_TAINT, GROUP_TAG, managedNamePrefix } from "../node/marks";
+import { DRAINED_TAINT, GROUP_TAG, managedNamePrefix, REVISION_TAG } from "../node/marks";
 import { subnetIdsOf, zonesByTier } from "../node/placement";
 import { nodeRole } from "../node/role";
 import { hasOwnRole, parseName } from "../node/schema";
@@ -21,6 +21,7 @@ import type { Role } from "../shared/role";
 import { tagsOf } from "../shared/tags";
 import { TerraformData } from "../shared/terraform-data";
 import { literal, literalMap } from "../shared/text";
+import { holdIsKept } from "./hold";
 import { liveStateOf } from "./live";
 import type { CountOrShare, ManagedNodeGroupProps } from "./props";
 import { amiTypeOf, type ManagedNodeGroupSettings, managedNodeGroupSchema } from "./schema";
@@ -49,7 +50,10 @@ export class ManagedNodeGroup extends Construct {
     const typeIsInTemplate =
       group.launchTemplate && !(group.instanceTypes || group.instanceFamily || group.instanceSize);
     const template = group.launchTemplate === undefined ? this.template(cluster, name, group) : undefined;
-    const { drained, scalingConfig } = liveStateOf(this, cluster, name, group);
+    const { found, drained, scalingConfig } = liveStateOf(this, cluster, name, group);
+    const revision = template?.revision;
+    const held = version !== undefined && version !== cluster.kubernetesVersion;
+    const ours = { [GROUP_TAG]: name, ...(revision && { [REVISION_TAG]: revision }) };
     this.launchTemplate = template?.resource;
     const givenRole = group.roleArn ?? (hasOwnRole(group) ? undefined : roles?.managedNodeRoleArn);
     const role = givenRole ?? nodeRole(this, cluster, ["managed-node", name], group);
@@ -71,9 +75,12 @@ export class ManagedNodeGroup extends Construct {
       labels: adopted ? group.labels : labels,
       taint: taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect: EFFECTS[effect] })),
       ...upkeep(adopted ? group : { maxUnavailable: 1, repair: false, ...group }),
-      tags: tagsOf({ ...cluster, adopted }, group.tags, adopted ? {} : { [GROUP_TAG]: name }),
+      tags: tagsOf({ ...cluster, adopted }, group.tags, adopted ? {} : ours),
       dependsOn: [...(cluster.dependencies ?? []), ...(this.role?.dependencies ?? roles?.dependencies ?? [])],
-      lifecycle: { createBeforeDestroy: true },
+      lifecycle: {
+        createBeforeDestroy: true,
+        precondition: held ? holdIsKept(this, { name, group, found, revision }) : undefined,
+      },
     });
     this.resource.addOverride("dynamic.taint", {
       for_each: `\${${drained} ? ["${DRAINED_TAINT}"] : []}`,

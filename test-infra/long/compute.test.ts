@@ -156,7 +156,12 @@ sandboxScenario("self-managed groups", () => {
 });
 
 scenario("managed groups", () => {
-  const project = useProject({ label: "managed", example: "managed", deploy: "ekstack" });
+  const project = useProject({
+    label: "managed",
+    example: "managed",
+    config: { kubernetesVersion: "1.35" },
+    deploy: "ekstack",
+  });
 
   async function workers(): Promise<Nodegroup> {
     const eks = new EKS(project.sdk);
@@ -210,6 +215,20 @@ scenario("managed groups", () => {
     await readyNodes(project, "system", 2);
     expect(idsOf(await instancesOf(project, "system")).filter((id) => before.system.includes(id))).toEqual([]);
     await expectEmptyPlan(project);
+  });
+
+  test("a group that is held at an older version is neither created nor given a new template", async () => {
+    const held = { kubernetesVersion: "1.35", volume: { size: 60 } };
+    project.edit({
+      kubernetesVersion: "1.36",
+      managedNodeGroups: { system: held, late: held, workers: { kubernetesVersion: "1.35" } },
+    });
+    const { status, output } = await project.attempt(["ekstack", "plan"]);
+    const said = output.replace(/\s+/g, " ");
+    expect(said).toContain("Node group system is held at 1.35");
+    expect(said).toContain("Node group late: EKS creates a group only at the cluster's version");
+    expect(said).not.toContain("Node group workers");
+    expect(status).toBe(1);
   });
 });
 
