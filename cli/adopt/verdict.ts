@@ -16,16 +16,22 @@ export function requireImportsOnly(changes: readonly Change[], file: string): vo
   if (others.length === 0) return;
   const lines = others.flatMap((change) => [
     `  ${change.action} ${describeResource(change)}`,
-    ...(change.action === "create" ? [] : change.fields.filter(({ unknown }) => !unknown).map(describeField)),
+    ...(change.action === "create" ? [] : telling(change.fields).map(describeField)),
   ]);
   const first = `Adoption only imports, but the plan also holds ${count(others.length, "change")}:`;
   const last = `Nothing in AWS was changed. Make ${file} and the cluster agree, and run adopt again.`;
   throw new UserError([first, ...lines, last].join("\n"));
 }
 
-function describeField({ path, before, after, sensitive }: Field): string {
+/** What is not yet known mostly follows from the rest, so it is shown only where it is all that differs. */
+function telling(fields: readonly Field[]): readonly Field[] {
+  const known = fields.filter(({ unknown }) => !unknown);
+  return known.length > 0 ? known : fields;
+}
+
+function describeField({ path, before, after, sensitive, unknown }: Field): string {
   const shown = (value: unknown): string => JSON.stringify(value) ?? "not set";
-  return `    ${pathName(path)}: ${sensitive ? "differs" : `${shown(before)} in AWS, ${shown(after)} by the config`}`;
+  return `    ${pathName(path)}: ${sensitive || unknown ? "differs" : `${shown(before)} in AWS, ${shown(after)} by the config`}`;
 }
 
 function staysInState({ type, action, fields }: Change): boolean {
