@@ -109,7 +109,11 @@ function draftOf(
       profiles.map((profile) => [profile.fargateProfileName, fargateProfileOf(profile)]),
     ),
     eksAddons:
-      eksAddons && noted(eksAddons, "An add-on stays at its version through upgrades until you change or remove it."),
+      eksAddons &&
+      noted(
+        eksAddons,
+        "An upgrade leaves each add-on at its version here. Without that line, it follows ekstack's table.",
+      ),
     serviceAccounts: keyed(
       "serviceAccounts",
       accounts.map((each) => [`${each.namespace}/${each.serviceAccount}`, serviceAccountOf(each)]),
