@@ -83,5 +83,6 @@ export async function down(name: string): Promise<void> {
     for (let tries = 0; existsSync(address.dir) && tries < 600; tries++) await setTimeout(50);
   }
   rmSync(fileOf(name, "json"), { force: true });
-  console.error(address ? "The sandbox has stopped." : `No sandbox named "${name}" is running.`);
+  const stopped = "The sandbox has stopped. A shell that entered it keeps its settings: open a new one to reach AWS.";
+  console.error(address ? stopped : `No sandbox named "${name}" is running.`);
 }

@@ -54,6 +54,7 @@ export function furnish(dir: string, tools: string): void {
 
 /** A config that names one of the user's profiles should rehearse unchanged, so each name is the sandbox's admin. */
 function profileNames(): string[] {
+  // Only the config file: the one with the user's credentials is never opened.
   const file = process.env.AWS_CONFIG_FILE ?? join(homedir(), ".aws/config");
   const headers = existsSync(file) ? readFileSync(file, "utf8").matchAll(/^\s*\[profile\s+([^\]]+)\]/gm) : [];
   return [...new Set(["default", ...Array.from(headers, (header) => String(header[1]).trim())])];

@@ -1,8 +1,8 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Moto } from "./account/moto";
-import { type Address, furnish } from "./environment";
+import { type Address, addressIn, furnish } from "./environment";
 import { asset } from "./paths";
 import { onExit } from "./processes";
 import { installTools } from "./tools";
@@ -16,7 +16,9 @@ export interface Sandbox extends Address {
 /** When this fails, let the process end: whatever was started goes with it. */
 export async function startSandbox(): Promise<Sandbox> {
   const tools = await installTools();
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "ekstack-sandbox-")));
+  // A shell that has entered a sandbox has that one's temporary folder, which goes when it stops.
+  const outer = addressIn(process.env);
+  const dir = realpathSync(mkdtempSync(join(outer ? dirname(outer.dir) : tmpdir(), "ekstack-sandbox-")));
   const cleanUp = onExit([asset("shell/clean-up.sh"), dir]);
   furnish(dir, tools);
   const moto = await Moto.start(tools, join(dir, "logs"));
