@@ -83,6 +83,7 @@ export class PodRole extends Construct {
 
     this.annotations = irsa ? { "eks.amazonaws.com/role-arn": this.arn } : {};
     if (irsa || !associate) return;
+    const tags = tagsOf(owner);
     this.association = new EksPodIdentityAssociation(this, "association", {
       clusterName: cluster.id,
       namespace,
@@ -90,7 +91,8 @@ export class PodRole extends Construct {
       roleArn: this.arn,
       targetRoleArn,
       disableSessionTags,
-      tags: tagsOf(owner),
+      // To this resource an empty map differs from none, which is what an import finds.
+      tags: Object.keys(tags).length > 0 ? tags : undefined,
     });
     this.dependencies.push(this.association);
   }
