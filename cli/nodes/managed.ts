@@ -7,6 +7,7 @@ import type {
   UpdateNodegroupVersionRequest,
 } from "@aws-sdk/client-eks";
 import { DRAINED_TAINT } from "../../modules/node/marks";
+import { all } from "../aws";
 import { UserError } from "../errors";
 import type { Connection } from "../kubernetes";
 import type { Report } from "../ui";
@@ -39,7 +40,7 @@ export class ManagedGroup {
   }
 
   /** The group, once any update that is under way has ended. */
-  async settled(): Promise<Nodegroup> {
+  private async settled(): Promise<Nodegroup> {
     let found: Nodegroup | undefined;
     await this.deadline.until(async () => {
       found = await findNodegroup(this.connection, this.id.nodegroupName);
@@ -47,6 +48,18 @@ export class ManagedGroup {
     }, this.report);
     if (!found) throw new UserError(`The managed group ${this.id.nodegroupName} was deleted meanwhile.`);
     return found;
+  }
+
+  /** As `settled`, but throws if that update fails: EKS then goes back, and the group looks as if all were well. */
+  async resume(): Promise<Nodegroup> {
+    const { eks } = this.connection.aws;
+    const query = { name: this.id.clusterName, nodegroupName: this.id.nodegroupName };
+    if ((await findNodegroup(this.connection, query.nodegroupName))?.status === "UPDATING") {
+      const ids = await all(eks.paginateListUpdates(query), (page) => page.updateIds);
+      const updates = await each(ids, async (updateId) => (await eks.describeUpdate({ ...query, updateId })).update);
+      for (const update of updates) if (update?.status === "InProgress") await this.finish(update);
+    }
+    return this.settled();
   }
 
   /** Has EKS replace the nodes. It is never forced, so it honours disruption budgets. */

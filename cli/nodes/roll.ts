@@ -65,7 +65,7 @@ export async function rollManaged(
   await step(`Roll ${name} through EKS`, async (report) => {
     const managed = new ManagedGroup(target.connection, nodegroup, deadline, report);
     // An update that a killed run started goes on by itself, and may be all that is needed.
-    const { nodegroupName, amiType, releaseVersion, launchTemplate } = await managed.settled();
+    const { nodegroupName, amiType, releaseVersion, launchTemplate } = await managed.resume();
     await managed.uncordon();
     const now = (await surveyGroups(target, [name])).find((group) => group.nodegroup?.nodegroupName === nodegroupName);
     if (!now || (now.outOfDate.length === 0 && !newestImage)) return;
