@@ -87,9 +87,9 @@ export class Addons {
 
   settings(context: Context): Pick<Parts<Config>, "addons" | "eksAddons"> {
     const ours: Record<string, Draft<boolean | object>> = this.defaults();
-    const theirs: Record<string, Draft<boolean | EksAddonSettings>> = {};
+    const theirs = new Map<string, Draft<boolean | EksAddonSettings>>();
     if (this.cluster.offline && ours["metrics-server"] === undefined) {
-      theirs["metrics-server"] = noted(true, "As an EKS add-on, whose image needs no internet.");
+      theirs.set("metrics-server", noted(true, "As an EKS add-on, whose image needs no internet."));
     }
     for (const [name, wish] of this.wishes) {
       if (wish.item) this.readRole(name, wish, wish.item, context);
@@ -98,7 +98,7 @@ export class Addons {
         ours[name] = wish.from.gives(some(this.ourSettings(name, wish)) ?? true, note);
       } else {
         delete ours[name];
-        theirs[name] = wish.from.gives(some(this.eksSettings(name, wish)) ?? true);
+        theirs.set(name, wish.from.gives(some(this.eksSettings(name, wish)) ?? true));
       }
     }
     ours.karpenter = karpenterOf(this.root.at("karpenter"));
@@ -108,7 +108,7 @@ export class Addons {
       (from ?? this.root.at("addons").absent(name)).report(`${name} is off: ${why}`);
       ours[name] = noted(false, "It could never start: see the top of this file.");
     }
-    return { addons: some(ours), eksAddons: some(theirs) };
+    return { addons: some(ours), eksAddons: some(Object.fromEntries(theirs)) };
   }
 
   /** Where ekstack's defaults install more than eksctl's. */

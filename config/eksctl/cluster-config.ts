@@ -22,7 +22,8 @@ export function configFrom(root: Field, admins: readonly string[], remedies: Rem
   for (const key of ["apiVersion", "kind"]) root.at(key).needless();
   const metadata = root.at("metadata");
   const name = required(metadata.at("name"), "my-cluster");
-  const region = required(metadata.at("region"), EKSCTL_REGION);
+  const [, ofZones] = /^([a-z-]+-\d)[a-z]$/.exec(root.at("availabilityZones").items()[0]?.text() ?? "") ?? [];
+  const region = required(metadata.at("region"), ofZones ?? EKSCTL_REGION);
   const version = versionOf(metadata.at("version"));
   const network = networkOf(root, region.value);
   const sameVersion = !/^1\./.test(metadata.at("version").text() ?? "") || version.from !== undefined;
