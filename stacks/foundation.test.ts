@@ -130,7 +130,11 @@ describe("cluster", () => {
     ];
     const made = synth({ access: { admins: [ADMIN_ARN, ADMIN_ARN], viewers: [sso], entries } });
     expect(made.resources("aws_eks_access_entry", "cluster")).toMatchObject([
-      { principal_arn: sso, kubernetes_groups: ["dev"] },
+      {
+        principal_arn: sso,
+        kubernetes_groups: ["dev"],
+        user_name: "arn:aws:sts::123456789012:assumed-role/AWSReservedSSO_Dev_1a2b/{{SessionName}}",
+      },
       { principal_arn: ADMIN_ARN },
       { type: "EC2_LINUX" },
     ]);

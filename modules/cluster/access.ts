@@ -30,7 +30,7 @@ export class Access extends Construct {
         clusterName,
         principalArn: literal(principalArn),
         kubernetesGroups: kubernetesGroups.map(literal),
-        userName: username && literal(username),
+        userName: username ? literal(username) : owner.adopted ? undefined : defaultUsername(principalArn),
         tags: tagsOf(owner, tags),
       });
       const associations = policies.map(
@@ -45,4 +45,10 @@ export class Access extends Construct {
       this.resources.push(entry, ...associations);
     }
   }
+}
+
+/** What EKS would choose. Left out, a name that was once set would stay, with its role bindings. */
+function defaultUsername(arn: string): string | undefined {
+  if (hasToken(arn)) return undefined;
+  return literal(arn.replace(/:iam::(\d+):role\/(?:.*\/)?(.+)/, ":sts::$1:assumed-role/$2/{{SessionName}}"));
 }

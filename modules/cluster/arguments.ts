@@ -6,12 +6,13 @@ interface Surroundings {
   readonly network: Network;
   readonly roles: Roles;
   readonly keyArn?: string;
+  readonly adopted?: boolean;
 }
 
 /** The settings, as `aws_eks_cluster` takes them. */
 export function clusterArguments(
   settings: ClusterSettings,
-  { network, roles, keyArn }: Surroundings,
+  { network, roles, keyArn, adopted }: Surroundings,
 ): Omit<EksClusterConfig, "name"> {
   const subnets = Object.entries(controlPlaneSubnets(network))
     .filter(([zone]) => settings.zones?.includes(zone) ?? true)
@@ -43,6 +44,8 @@ export function clusterArguments(
     encryptionConfig: keyArn ? { resources: ["secrets"], provider: { keyArn } } : undefined,
     enabledClusterLogTypes: settings.logs ? settings.logs.types : [],
     upgradePolicy: { supportType: settings.supportType.toUpperCase() },
-    zonalShiftConfig: settings.zonalShift === undefined ? undefined : { enabled: settings.zonalShift },
+    // The provider cannot take this block away again.
+    zonalShiftConfig:
+      adopted && settings.zonalShift === undefined ? undefined : { enabled: settings.zonalShift ?? false },
   };
 }

@@ -80,7 +80,7 @@ export class Cluster extends Construct implements ControlPlane {
     }
 
     this.resource = new EksCluster(this, "Resource", {
-      ...clusterArguments(settings, { network, roles, keyArn }),
+      ...clusterArguments(settings, { network, roles, keyArn, adopted: owner.adopted }),
       name: owner.name,
       version,
       tags: tagsOf(owner, settings.clusterTags),
