@@ -1,4 +1,4 @@
-import { App } from "cdktf";
+import { App, TerraformStack } from "cdktf";
 import type { Spec } from "../config/spec";
 import { EksStacks, type EksStacksOptions } from "./compose";
 
@@ -6,6 +6,8 @@ import { EksStacks, type EksStacksOptions } from "./compose";
 export function synthesize(spec: Spec, outdir?: string, options?: EksStacksOptions): string {
   const app = new App({ outdir, stackTraces: false });
   new EksStacks(app, spec, options);
-  app.synth();
+  // As `app.synth()`, without its first pass over every value for references between stacks. Ours have named outputs.
+  for (const stack of app.node.children.filter(TerraformStack.isStack)) stack.synthesizer.synthesize(app);
+  app.manifest.writeToFile();
   return app.outdir;
 }

@@ -14,13 +14,17 @@ function node(args: string[], env: object = {}): string {
   return execFileSync(process.execPath, args, options).toString();
 }
 
-test("the bundled app writes the same stacks as the plain one", () => {
-  const [bundled, plain] = ["app", "main"].map((entry) => {
-    node([join(PACKAGE_ROOT, `dist/stacks/${entry}.js`)], {
-      EKSTACK_CONFIG: exampleFile("all-addons"),
-      CDKTF_OUTDIR: entry,
-    });
-    return STACK_NAMES.map((stack) => readFileSync(join(folder, entry, "stacks", stack, "cdk.tf.json"), "utf8"));
+test("the bundled app writes the same stacks as the library does", () => {
+  const library = `const { App } = require(${JSON.stringify(require.resolve("cdktf"))});
+    const { EksStacks, loadConfig } = require(${JSON.stringify(PACKAGE_ROOT)});
+    const app = new App();
+    new EksStacks(app, loadConfig());
+    app.synth();`;
+  const programs = { bundled: [join(PACKAGE_ROOT, "dist/stacks/app.js")], plain: ["-e", library] };
+  const [bundled, plain] = Object.entries(programs).map(([name, args]) => {
+    node(args, { EKSTACK_CONFIG: exampleFile("all-addons"), CDKTF_OUTDIR: name });
+    const files = ["manifest.json", ...STACK_NAMES.map((stack) => `stacks/${stack}/cdk.tf.json`)];
+    return files.map((file) => readFileSync(join(folder, name, file), "utf8"));
   });
   expect(bundled).toEqual(plain);
 });
