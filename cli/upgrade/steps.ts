@@ -61,19 +61,6 @@ export function specAt(spec: Spec, version: string, groups: readonly Running[]):
   };
 }
 
-/** With managed groups kept as they are. EKS rolls one as soon as its version changes, and add-ons must come first. */
-export function withManagedGroupsHeld(spec: Spec, groups: readonly Running[]): Spec {
-  const managedNodeGroups = mapValues(spec.managedNodeGroups, (config, name) => {
-    const group = groups.find((each) => each.name === name);
-    if (!group?.nodegroup) return config;
-    if (config.ami) return { ...config, ami: group.image ?? config.ami };
-    if (!lags(group, config.kubernetesVersion ?? spec.kubernetesVersion)) return config;
-    const { version, releaseVersion } = group.nodegroup;
-    return { ...config, kubernetesVersion: version, ...(isPinned(config) && { releaseVersion }) };
-  });
-  return { ...spec, managedNodeGroups };
-}
-
 function isPinned(config: GroupConfig): boolean {
   return "releaseVersion" in config && !!config.releaseVersion;
 }

@@ -1,7 +1,7 @@
 import { validateConfig } from "../../config/validate";
 import { installedAddons } from "../../config/workloads";
 import { preflight, refuseBlockers } from "./preflight";
-import { isBehind, specAt, versionsAfter, withManagedGroupsHeld } from "./steps";
+import { isBehind, specAt, versionsAfter } from "./steps";
 
 const config = (more: object = {}) =>
   validateConfig({
@@ -53,17 +53,6 @@ describe("the steps", () => {
       managedNodeGroups: { pinned: { releaseVersion: undefined } },
     });
     expect(specAt(spec, "1.36", groups)).toEqual(spec);
-  });
-
-  test("keep managed groups where they are while the add-ons move", () => {
-    const spec = config({ managedNodeGroups: { old: { releaseVersion: "1.36.1-20261201" }, done: {} } });
-    const groups = [
-      group("old", "1.35", [], { nodegroup: { version: "1.35", releaseVersion: "1.35.2-20260901" } }),
-      group("done", "1.36", [], { nodegroup: { version: "1.36" } }),
-    ];
-    const { old, done } = withManagedGroupsHeld(spec, groups).managedNodeGroups;
-    expect(old).toMatchObject({ kubernetesVersion: "1.35", releaseVersion: "1.35.2-20260901" });
-    expect(done).toEqual(spec.managedNodeGroups.done);
   });
 
   test("leave a held, a drained and a custom group behind, and no other", () => {

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Spec } from "../../config/spec";
 import { minorOf } from "../../modules/shared/kubernetes-versions";
-import type { StackName } from "../../stacks/layout";
+import { STACK_NAMES, type StackName } from "../../stacks/layout";
 import { applyPlan, checkPlan } from "../apply";
 import { membersOf } from "../nodes/asg";
 import type { Deadline } from "../nodes/deadline";
@@ -12,13 +11,14 @@ import { putBack } from "../nodes/hold";
 import { kubeletVersion } from "../nodes/node";
 import { type RollOptions, rollGroups } from "../nodes/roll";
 import { type Proposal, type SessionOptions, session, type Target } from "../nodes/session";
+import { lags } from "../nodes/survey";
 import { hasChanges, type PlanOptions, planStacks, renderPlan } from "../plan";
 import type { Lease } from "../state";
 import { type Document, withTerraform } from "../terraform";
 import { count, note, step } from "../ui";
 import { preflight, refuseBlockers } from "./preflight";
 import { type Situation, situationOf } from "./situation";
-import { isBehind, movesBeyond, specAt, withManagedGroupsHeld } from "./steps";
+import { isBehind, movesBeyond, specAt } from "./steps";
 
 export interface UpgradeOptions extends SessionOptions, Omit<RollOptions, "deadline"> {
   readonly ignoreInsights?: boolean;
@@ -88,10 +88,13 @@ async function takeStep(
   await putBack(before.connection, before.groups, deadline);
 
   const spec = specAt(target.spec, version, before.groups);
-  const addonsFirst = withManagedGroupsHeld(spec, before.groups);
-  const forced = ignoreInsights && before.version !== version;
-  if (forced) await apply(addonsFirst, lease, options, overrideInsights);
-  else if (!isDeepStrictEqual(addonsFirst, spec)) await apply(addonsFirst, lease, options);
+  const edit = ignoreInsights && before.version !== version ? overrideInsights : undefined;
+  // EKS rolls a managed group as soon as its version is applied, and the add-ons must come first.
+  const rollsManaged = before.groups.some((group) =>
+    lags(group, configOf(spec, group.name)?.kubernetesVersion ?? version),
+  );
+  const stacks = rollsManaged ? STACK_NAMES.filter((name) => name !== "asg_nodegroup") : undefined;
+  if (edit || stacks) await apply(spec, lease, options, { edit, stacks });
   await apply(spec, lease, options);
 
   const after = await situationOf({ ...target, spec }, deadline);
@@ -100,10 +103,10 @@ async function takeStep(
   note(`Step to ${version}: done`);
 }
 
-function apply(spec: Spec, lease: Lease, options: DrainOptions, edit?: PlanOptions["edit"]): Promise<void> {
+function apply(spec: Spec, lease: Lease, options: DrainOptions, scope?: PlanOptions): Promise<void> {
   options.deadline.check(`there was no time left to apply ${spec.kubernetesVersion}.`);
   return withTerraform(async (terraform) => {
-    const plan = await step(`Plan ${spec.kubernetesVersion}`, () => planStacks(terraform, spec, { edit }));
+    const plan = await step(`Plan ${spec.kubernetesVersion}`, () => planStacks(terraform, spec, scope));
     await applyPlan(terraform, lease, plan, options);
   });
 }
