@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import {
   existsSync,
   mkdirSync,
@@ -35,7 +36,9 @@ export function editKubeconfig(file: string, edit: (text: string) => string): vo
     const exists = existsSync(file);
     if (exists && !statSync(file).isFile()) throw new UserError(`${file} is not a file. Name one with --kubeconfig.`);
     const target = exists ? realpathSync(file) : file;
-    const text = edit(exists ? readFileSync(target, "utf8") : "");
+    const bytes = exists ? readFileSync(target) : Buffer.of();
+    if (!isUtf8(bytes)) throw new UserError(`${file} is not UTF-8, and was left as it is. Save it as UTF-8.`);
+    const text = edit(bytes.toString());
     const temporary = `${target}.${process.pid}`;
     writeFileSync(temporary, text, { mode: exists ? statSync(target).mode : 0o600 });
     renameSync(temporary, target);

@@ -108,6 +108,11 @@ describe("the file", () => {
     expect(readFileSync(join(folder, "config"), "utf8")).toBe("kind: Pod");
   });
 
+  test("is refused if rewriting it would garble another entry's name", () => {
+    writeFileSync(join(folder, "config"), "current-context: café", "latin1");
+    expect(() => editKubeconfig(join(folder, "config"), add)).toThrow("is not UTF-8");
+  });
+
   test("is not written while kubectl holds its lock", () => {
     writeFileSync(join(folder, "config.lock"), "");
     expect(() => editKubeconfig(join(folder, "config"), add)).toThrow("Another program is writing");
