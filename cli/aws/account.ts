@@ -1,4 +1,5 @@
 import { UserError } from "../errors";
+import type { Resource } from "../state";
 import type { Aws } from "./clients";
 
 /** Who AWS says we are. */
@@ -19,4 +20,18 @@ export async function checkAccount(aws: Aws): Promise<Caller> {
     );
   }
   return { account, arn, partition: arn.split(":")[1] ?? "aws" };
+}
+
+/** States are keyed by region and name alone. In another account, all that they hold would seem to be gone. */
+export function refuseOtherAccount(resources: readonly Resource[], { account }: Caller): void {
+  for (const { attributes } of resources) {
+    const guard = attributes.input as { value?: { accountId?: string } } | undefined;
+    const owner =
+      guard?.value?.accountId ?? /^arn:[\w-]+:(?:ec2|eks|iam):[\w-]*:(\d{12}):/.exec(`${attributes.arn}`)?.[1];
+    if (owner && owner !== account) {
+      throw new UserError(
+        `This cluster's state is of account ${owner}, but your credentials are for ${account}. Use that account's.`,
+      );
+    }
+  }
 }

@@ -1,4 +1,4 @@
-export { type Caller, checkAccount } from "./account";
+export { type Caller, checkAccount, refuseOtherAccount } from "./account";
 export { requireAwsCli } from "./aws-cli";
 export { Aws, all, tagMap } from "./clients";
 export type { AwsTarget } from "./credentials";

@@ -1,7 +1,6 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { Spec } from "../../config/spec";
 import { OWNER_TAG } from "../../modules/shared/tags";
-import type { Caller } from "../aws";
 import { EKS_COMPUTE } from "../drift/unmanaged";
 import { UserError } from "../errors";
 import type { Resource } from "../state";
@@ -19,20 +18,6 @@ export function refuseProtected({ name, cluster: settings }: Spec, cluster?: Clu
     throw new UserError(
       `cluster.deletionProtection is off in the config, but still on for ${name} in EKS. Run "ekstack apply" first: turning it off is a deploy of its own.`,
     );
-  }
-}
-
-/** In another account Terraform would find nothing, and empty the states. */
-export function refuseOtherAccount(resources: readonly Resource[], { account }: Caller): void {
-  for (const { attributes } of resources) {
-    const guard = attributes.input as { value?: { accountId?: string } } | undefined;
-    const owner =
-      guard?.value?.accountId ?? /^arn:[\w-]+:(?:ec2|eks|iam):[\w-]*:(\d{12}):/.exec(`${attributes.arn}`)?.[1];
-    if (owner && owner !== account) {
-      throw new UserError(
-        `This cluster's state is of account ${owner}, but your credentials are for ${account}. Use that account's.`,
-      );
-    }
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Json } from "../../test-infra/support/synth";
+import { refuseOtherAccount } from "../aws";
 import { Deadline } from "../nodes/deadline";
-import { refuseOtherAccount, refuseOthersCluster, refuseOthersCompute, refuseProtected } from "./checks";
+import { refuseOthersCluster, refuseOthersCompute, refuseProtected } from "./checks";
 import { findLoadBalancers } from "./load-balancers";
 import { findLogGroup } from "./log-group";
 import { surveyNetwork } from "./network";

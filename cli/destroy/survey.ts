@@ -2,11 +2,11 @@ import type { Cluster } from "@aws-sdk/client-eks";
 import type { V1PersistentVolume } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import type { Spec } from "../../config/spec";
 import { STACK_NAMES, type StackName } from "../../stacks/layout";
-import { Aws, type Caller, checkAccount } from "../aws";
+import { Aws, type Caller, checkAccount, refuseOtherAccount } from "../aws";
 import { findUnmanaged } from "../drift/unmanaged";
 import { findCluster, isKubernetesError, type Kubernetes, KubernetesUnreachable, kubernetesFor } from "../kubernetes";
 import { type Resource, resourcesOf, type StateStore } from "../state";
-import { refuseOtherAccount, refuseOthersCluster, refuseOthersCompute, refuseProtected } from "./checks";
+import { refuseOthersCluster, refuseOthersCompute, refuseProtected } from "./checks";
 import { findKarpenterNodes, findKarpenterTemplates } from "./karpenter";
 import { findClaims, KARPENTER, LOAD_BALANCERS, listVolumes } from "./kubernetes";
 import type { Site, Thing } from "./leftover";
@@ -22,6 +22,8 @@ export interface Survey {
   /** The stacks that hold something, in the order in which they go. */
   readonly stacks: readonly { readonly name: StackName; readonly resources: number }[];
   readonly resources: readonly Resource[];
+  /** Whether the VPC is in our state, and so to be deleted. */
+  readonly ownVpc: boolean;
   /** Whether the control plane exists but is in no state. */
   readonly stray: boolean;
   /** Absent when the control plane is gone, or out of reach. */
@@ -67,6 +69,7 @@ export async function survey(spec: Spec, store: StateStore): Promise<Survey> {
     site,
     stacks: stacks.filter((stack) => stack.resources > 0),
     resources,
+    ownVpc: ownVpc !== undefined,
     stray,
     ...inside,
     outside: [

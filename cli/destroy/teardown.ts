@@ -37,7 +37,7 @@ export class Teardown {
   }
 
   async run(): Promise<Outcome> {
-    const { spec, site, kubernetes, resources, volumes, stray } = this.survey;
+    const { spec, site, kubernetes, resources, volumes, stray, ownVpc } = this.survey;
     if (kubernetes) await this.emptyCluster(kubernetes);
     await this.destroyAddons();
     await this.sweep("Terminate the self-managed nodes", () => this.autoScalingGroups());
@@ -54,7 +54,7 @@ export class Teardown {
       async () => (await findLogGroup(site, spec, resources)).leftovers,
     );
 
-    const blockers = resources.some(({ type }) => type === "aws_vpc") ? (network?.foreign ?? []) : [];
+    const blockers = (ownVpc && network?.foreign) || [];
     await this.destroy("iam");
     if (blockers.length === 0) await this.destroy("vpc");
 
@@ -120,12 +120,13 @@ export class Teardown {
   }
 
   private async sweepNetwork(): Promise<NetworkSurvey> {
-    const { site, resources } = this.survey;
+    const { site, resources, ownVpc } = this.survey;
     return step("Sweep up after the cluster", async (report) => {
       for (const find of CONTROLLERS_WORK) await this.sweeper.sweep(() => find(site), report);
       await this.sweeper.sweep(async () => {
         const { leftovers, going } = await surveyNetwork(site, resources);
-        return [...leftovers, ...going];
+        // An interface that is on its way out holds up only a VPC that is to be deleted.
+        return [...leftovers, ...(ownVpc ? going : [])];
       }, report);
       return surveyNetwork(site, resources);
     });

@@ -4,11 +4,13 @@ import { examine } from "../../config/validate";
 import { STACK_NAMES } from "../../stacks/layout";
 import { STORED_ID, type StoredSummary } from "../../stacks/stored-format";
 import { VERSION } from "../../stacks/version";
+import { refuseOtherAccount } from "../aws";
 import { UserError } from "../errors";
 import type { Connection } from "../kubernetes";
 import { type Plan, planStacks } from "../plan";
 import { lookAtCluster } from "../plan/live";
 import { describeAttempt, isInCluster, lastAttempt, type Resource, resourcesOf, StateStore } from "../state";
+import { describeHolder, isDead, readHolder } from "../state/lease";
 import { type Stored, storedInCluster, storedInState } from "../stored/read";
 import type { Terraform } from "../terraform";
 import { addedAccess } from "./added/access";
@@ -24,7 +26,7 @@ import { findUnmanaged } from "./unmanaged";
 /** Makes the three comparisons at once. One that fails says so, and leaves the others standing. */
 export async function compareAll(terraform: Terraform, spec: Spec, signal: AbortSignal): Promise<DriftReport> {
   const store = StateStore.for(spec);
-  const [states, attempt] = await Promise.all([store.readStates(), lastAttempt(store)]);
+  const [states, attempt, holder] = await Promise.all([store.readStates(), lastAttempt(store), readHolder(store)]);
   const resources = STACK_NAMES.flatMap((name) => resourcesOf(states[name]));
   if (resources.length === 0) {
     throw new UserError(
@@ -39,7 +41,8 @@ export async function compareAll(terraform: Terraform, spec: Spec, signal: Abort
   planning.catch(() => {});
   // Terraform is started before the SDK is loaded, so that the two overlap.
   await new Promise(setImmediate);
-  const { connection } = await lookAtCluster(spec);
+  const { connection, caller } = await lookAtCluster(spec);
+  refuseOtherAccount(resources, caller);
 
   const ofCluster = async <T>(ask: (connection: Connection) => Promise<T[]>): Promise<T[]> =>
     connection ? ask(connection) : [];
@@ -87,6 +90,7 @@ export async function compareAll(terraform: Terraform, spec: Spec, signal: Abort
   const plan = await planning.catch(() => undefined);
   const notes = [
     ...(unfinished ? [describeAttempt(unfinished)] : []),
+    ...(holder && !isDead(holder) ? [`What differs may be the work of ${describeHolder(holder)}.`] : []),
     ...(plan && copy && !sameStacks(plan, copy) ? [otherStacks(copy)] : []),
   ];
   return { config, aws, kubernetes, unmanaged: await unmanaged.catch(() => []), notes };

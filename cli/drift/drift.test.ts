@@ -212,6 +212,14 @@ describe("a release against the cluster", () => {
     expect(findings).toEqual([{ resource: "release apps/web", field: "values.size", expected: 1, actual: 5 }]);
   });
 
+  test("a rollback to an older chart of the same version and values is found in its objects", async () => {
+    const [old, applied] = ["a", "b"].map((image) => deployment({ image }));
+    const history = [old, applied, old].map((manifest, index) => revision(index + 1, { size: 1 }, manifest));
+    const releases = [{ ...release, metadata: { revision: 2 } }];
+    const { findings } = await inspectReleases(cluster(history, old).kubernetes, releases);
+    expect(findings).toMatchObject([{ expected: "b", actual: "a" }]);
+  });
+
   test("a secret value is not drift, and is not shown wherever the chart put it", async () => {
     const history = [revision(1, { size: 1, db: { pw: "hunter2" } }, deployment({ image: "a:hunter2" }))];
     const { kubernetes } = cluster(history, deployment({ image: "b" }));

@@ -25,6 +25,7 @@ export interface Release {
   readonly values?: readonly string[] | null;
   /** Set when it also has write-only values, which the state does not hold. */
   readonly set_wo_revision?: number | null;
+  readonly metadata?: { readonly revision?: number } | null;
 }
 
 /** How our releases differ from the cluster, and the way to put them right. */
@@ -52,7 +53,7 @@ export async function inspectReleases(kubernetes: Kubernetes, releases: readonly
   const findPlace = placeFinder(kubernetes);
   const inspectRelease = async (release: Release): Promise<Inspection[]> => {
     const history = await readHistory(kubernetes, release.namespace, release.name);
-    const ours = history.find((revision) => compareRevision(release, revision).length === 0);
+    const ours = newestOfOurs(release, history);
     const objects = ours ? objectsOf(ours) : [];
     const conceal = concealing(ours ? writeOnlyValues(release, ours) : []);
     const inspections = objects.map(async (object) => {
@@ -72,6 +73,13 @@ export async function inspectReleases(kubernetes: Kubernetes, releases: readonly
       for (const repair of repairs) await repair();
     },
   };
+}
+
+/** A local chart, or a secret value, can change while version and values stay. Only the manifest then tells. */
+function newestOfOurs(release: Release, history: readonly Revision[]): Revision | undefined {
+  const alike = history.filter((revision) => compareRevision(release, revision).length === 0);
+  const applied = alike.find(({ version }) => version === release.metadata?.revision);
+  return alike.find(({ manifest }) => !applied || manifest === applied.manifest);
 }
 
 const valueDifferences = (release: Release, { config = {} }: Revision): Difference[] =>

@@ -1,10 +1,10 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import { printConfig } from "../../config/print";
 import { STATE_TAG } from "../../modules/shared/tags";
-import { Aws, checkAccount } from "../aws";
+import { Aws, checkAccount, refuseOtherAccount } from "../aws";
 import { UserError } from "../errors";
 import { findCluster, isKubernetesError, KubernetesUnreachable, kubernetesFor } from "../kubernetes";
-import { describeAttempt, type Located, lastAttempt, StateStore } from "../state";
+import { describeAttempt, type Located, lastAttempt, resourcesOf, StateStore } from "../state";
 import { abandonOn, type TargetOptions, targetOf } from "../target";
 import { abortAfter } from "../terraform/timeout";
 import { print, printJson, warn } from "../ui";
@@ -44,7 +44,9 @@ async function findStored(target: Located): Promise<Stored> {
   }
 
   const where = store.files.where("k8s-addons.tfstate");
-  const copy = storedInState(await store.readState("k8s-addons"));
+  const state = await store.readState("k8s-addons");
+  refuseOtherAccount(resourcesOf(state), caller);
+  const copy = storedInState(state);
   if (!copy)
     throw new UserError(`${trouble}\nThere is no copy in ${where} either. A deploy stores it as its last step.`);
   warn(`${trouble}\nThis is the copy in ${where}.`);
