@@ -9,9 +9,9 @@ import { defaultConfigFile, loadConfig } from "../../config/load";
 import { exitStatus } from "../sandbox/processes";
 
 /** cdktf prints every plan in full, some thousands of lines. This shows what Terraform is at, and each stack's end. */
-async function cdktf(command: "deploy" | "destroy"): Promise<void> {
-  await step(`cdktf ${command} '*'`, async (report) => {
-    const args = [command, "*", "--auto-approve", "--output", join(tmpdir(), "cdktf.out")];
+async function deploy(): Promise<void> {
+  await step("cdktf deploy '*'", async (report) => {
+    const args = ["deploy", "*", "--auto-approve", "--output", join(tmpdir(), "cdktf.out")];
     const child = spawn("cdktf", args, { stdio: ["ignore", "pipe", "pipe"] });
     const lines: string[] = [];
     let stack = "";
@@ -21,7 +21,7 @@ async function cdktf(command: "deploy" | "destroy"): Promise<void> {
         lines.push(line);
         // cdktf names the stack only on the first line of each piece of output.
         stack = /^(\S+) {2}/.exec(line)?.[1] ?? stack;
-        const type = /([a-z_0-9]+)\.\S+(?: \(.*\))?: (?:Creating|Destroying)\.\.\./.exec(line)?.[1];
+        const type = /([a-z_0-9]+)\.\S+: Creating\.\.\./.exec(line)?.[1];
         const total = /complete! Resources: (\d+ \w+)/.exec(line)?.[1];
         if (type && process.stderr.isTTY) report(`${stack}: ${type}`);
         if (total) note(`  ${stack}: ${total}`);
@@ -38,12 +38,11 @@ function showCommand(program: string, ...args: string[]): void {
 
 async function tour(): Promise<void> {
   const { name } = loadConfig(defaultConfigFile());
-  await cdktf("deploy");
+  await deploy();
   showCommand("aws", "eks", "update-kubeconfig", "--name", name);
   showCommand("kubectl", "get", "nodes", "--label-columns", "ekstack.io/node-group,topology.kubernetes.io/zone");
   showCommand("kubectl", "get", "deployments,daemonsets", "--all-namespaces");
-  console.log();
-  await cdktf("destroy");
+  showCommand("ekstack", "destroy", "--yes");
 }
 
 tour().catch((error: Error) => {
