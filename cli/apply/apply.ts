@@ -137,7 +137,8 @@ export function applyStack(
     });
     const changes = readChanges(name, raw.resource_changes);
     // No group goes before it has been drained.
-    const held = (change: Change): boolean => !!holdBack && waits(change) && [ASG, MANAGED_GROUP].includes(change.type);
+    const held = (change: Change): boolean =>
+      !!holdBack && waits(change) && !change.leftover && [ASG, MANAGED_GROUP].includes(change.type);
     refuseUnapproved(
       changes,
       approved.changes.filter((change) => !held(change)),

@@ -1,17 +1,18 @@
 import type { Spec } from "../../config/spec";
 import { Aws } from "../aws";
-import { inspectReleases, type ReleaseDrift, releasesIn } from "../drift/releases";
-import { findCluster } from "../kubernetes";
+
+import { type Connection, findCluster } from "../kubernetes";
 import { Deadline, waitForNodes } from "../nodes";
-import { changesOf, destroys, hasChanges, type Plan, planWithStrays, reportOf } from "../plan";
+import { changesOf, hasChanges, type Plan, planWithStrays, reportOf } from "../plan";
 import { loadSpec } from "../plan/command";
 import { outdatedGroups, removedGroups } from "../plan/nodes";
 import { renderText } from "../plan/render";
-import { describeAttempt, type Lease, lastAttempt, StateStore, withLease } from "../state";
+import { describeAttempt, type Lease, lastAttempt, StateStore, type States, withLease } from "../state";
 import { type Terraform, withTerraform } from "../terraform";
 import { confirm, count, note, print, printJson, step } from "../ui";
 import { carryOut, needsApply, reachApi } from "./apply";
 import { checkPlan } from "./checks";
+import { describeRepair, HandEdits } from "./hand-edits";
 import { signalOf } from "./stack";
 
 export interface ApplyCommand {
@@ -35,6 +36,7 @@ export async function apply(options: ApplyCommand): Promise<void> {
 
 class Reconciliation {
   private deadline: Deadline;
+  private readonly handEdits = new HandEdits();
 
   constructor(
     private readonly terraform: Terraform,
@@ -70,13 +72,18 @@ class Reconciliation {
 
   private plan(afterFailure: boolean): Promise<Plan> {
     const signal = signalOf(this.deadline, () => "the plan was not done.");
-    return step("Plan", () => planWithStrays(this.terraform, this.spec, { signal, afterFailure }));
+    const meanwhile = (connection: Connection, states: States): void => {
+      this.handEdits.start(connection, states);
+      // The wait for the nodes will need this client, which loads on first use.
+      void connection.aws.autoScaling;
+    };
+    return step("Plan", () => planWithStrays(this.terraform, this.spec, { signal, afterFailure, meanwhile }));
   }
 
   /** Returns whether anything was changed. */
   private async reconcile(plan: Plan, unfinished: boolean): Promise<boolean> {
     const { terraform, lease, options } = this;
-    const edits = await handEdits(plan);
+    const edits = await this.handEdits.find(plan);
     const repairs = edits?.findings.filter(({ added }) => !added) ?? [];
     const show = options.json ? note : print;
     show(
@@ -133,24 +140,4 @@ class Reconciliation {
       `\nApplied. ${this.spec.name} matches its config.${roll}${isNew ? ' "ekstack kubeconfig" sets up kubectl.' : ""}`,
     );
   }
-}
-
-/** Terraform compares a release with Helm's record of it, and so misses an edit to one of its objects. */
-async function handEdits(plan: Plan): Promise<ReleaseDrift | undefined> {
-  const addons = plan.stacks.find(({ name }) => name === "k8s-addons");
-  if (!addons || !plan.live.connection || plan.unreachable) return undefined;
-  const reinstalled = changesOf(plan, "helm_release").filter(
-    (change) => destroys(change) || change.action === "create",
-  );
-  const staying = releasesIn(plan.states["k8s-addons"]).filter(
-    ({ name, namespace }) =>
-      !reinstalled.some(({ before, after }) =>
-        [before, after].some((each) => each?.name === name && each.namespace === namespace),
-      ),
-  );
-  return inspectReleases(plan.live.connection.kubernetes, staying);
-}
-
-function describeRepair({ resource, field }: ReleaseDrift["findings"][number]): string {
-  return field ? `~ ${resource}: ${field}` : `+ ${resource}`;
 }

@@ -27,14 +27,15 @@ export function loadSpec(file: string = defaultConfigFile()): Spec {
 export async function plan(options: PlanCommand): Promise<number> {
   const spec = loadSpec(options.file);
   const signal = abortAfter(options.timeout, "the plan was not done.");
-  const attempt = await lastAttempt(StateStore.for(spec));
-  const afterFailure = attempt !== undefined && attempt.outcome !== "succeeded";
-  if (afterFailure) warn(describeAttempt(attempt));
-  const report = reportOf(
-    await withTerraform((terraform) => step("Plan", () => planWithStrays(terraform, spec, { signal, afterFailure }))),
-  );
+  const report = await withTerraform(async (terraform) => {
+    const attempt = await lastAttempt(StateStore.for(spec));
+    if (attempt && attempt.outcome !== "succeeded") warn(describeAttempt(attempt));
+    const afterFailure = attempt?.outcome === "failed" || attempt?.outcome === "interrupted";
+    const planned = await step("Plan", () => planWithStrays(terraform, spec, { signal, afterFailure }));
+    return { ...reportOf(planned), lastAttempt: attempt };
+  });
 
-  if (options.json) printJson({ ...report, lastAttempt: attempt });
+  if (options.json) printJson(report);
   else print((options.markdown ? renderMarkdown : renderText)(report, options));
   if (report.refusals.length > 0 || report.unreachable) return 1;
   return options.detailedExitcode && report.hasChanges ? 2 : 0;

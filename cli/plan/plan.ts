@@ -3,6 +3,7 @@ import type { Spec } from "../../config/spec";
 import { literal } from "../../modules/shared/text";
 import { STACK_NAMES, type StackName } from "../../stacks/layout";
 import { requireAwsCli } from "../aws";
+import type { Connection } from "../kubernetes";
 import { type Attributes, isInCluster, outputsOf, resourcesOf, StateStore, type States } from "../state";
 import type { Document, Mask, RawPlan, RawResourceChange, Terraform } from "../terraform";
 import { type Plan, readChanges, type StackPlan } from "./changes";
@@ -28,6 +29,8 @@ export interface PlanOptions {
    */
   readonly guards?: boolean;
   readonly signal?: AbortSignal;
+  /** Called once the cluster is known to answer, for work that can be done while Terraform plans. */
+  readonly meanwhile?: (connection: Connection, states: States) => void;
 }
 
 /** One refreshed plan of the stacks, which shows what a change in one does to the later ones. It changes nothing. */
@@ -62,6 +65,7 @@ export async function planStacks(terraform: Terraform, spec: Spec, options: Plan
     const unreachable = expectsApi && live.connection ? await whyUnreachable(live.connection) : undefined;
     const hasApi = expectsApi && same && !unreachable;
     if (hasApi !== expectsApi) doubt.abort();
+    if (hasApi && live.connection) options.meanwhile?.(live.connection, states);
     const raw = await (hasApi === expectsApi ? hopeful : run(hasApi));
     const planned = STACK_NAMES.filter((name) => stacks.includes(name));
     const read = (name: StackName): StackPlan => readStack(name, raw, states, !unreachable);

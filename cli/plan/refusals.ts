@@ -3,6 +3,7 @@ import { blocksIn } from "../terraform";
 import { type Change, changesOf, destroys, type Plan } from "./changes";
 import { pathName } from "./fields";
 import { GUARD } from "./merge";
+import { ASG, groupOf } from "./nodes";
 import { describeResource } from "./words";
 
 /** The config key behind each attribute whose change would replace something that must stay. */
@@ -46,7 +47,7 @@ export function refusalsOf(plan: Plan): string[] {
       (change) =>
         `${keysBehind(change, doomed)}: this cannot change while cluster.deletionProtection is on. Put the setting back.`,
     ),
-    ...(vital.length > 0 ? [] : doomed.flatMap((change) => subnetInUse(change, plan))),
+    ...(vital.length > 0 ? [] : doomed.flatMap((change) => [...subnetInUse(change, plan), ...undrained(change)])),
   ];
 }
 
@@ -69,6 +70,14 @@ function keysBehind({ stack, type, fields }: Change, doomed: readonly Change[]):
     .filter(({ forcesReplacement }) => forcesReplacement)
     .map(({ path }) => path.map((key) => KEYS[type]?.[key]).findLast(Boolean) ?? `${stack} (${pathName(path)})`);
   return [...new Set(fixed.length > 0 ? fixed : forcing)].join(", ") || stack;
+}
+
+/** Terraform makes a replacement in one step, which leaves no moment to drain the old nodes. */
+function undrained(change: Change): string[] {
+  if (change.type !== ASG || change.action !== "replace") return [];
+  return [
+    `nodeGroups.${groupOf(change.before)}: this would replace the ${describeResource(change)} without draining it. Rename the group, and the new one is Ready before the old one is drained.`,
+  ];
 }
 
 /** AWS cannot delete a subnet with nodes in it, and they cannot move to one that does not exist yet. */
