@@ -9,8 +9,8 @@ import { literal } from "../modules/shared/text";
 import { tokenCommand } from "./token-command";
 
 /**
- * Each of these is otherwise read from a KUBE_* variable. The empty kubeconfig is there because both providers
- * read KUBE_CONFIG_PATHS whenever they are given no file.
+ * Each of these is otherwise read from a KUBE_* variable. The empty kubeconfig keeps the kubernetes provider from
+ * reading KUBE_CONFIG_PATHS. Nothing keeps the helm provider from it: see ambient-kubeconfig.ts.
  */
 const NOTHING_AMBIENT = {
   configPath: literal(devNull),

@@ -38,7 +38,11 @@ function nodeClass(pool: NodePoolSettings, { cluster, network, instanceProfile, 
       pool.os === "bottlerocket"
         ? [disk("/dev/xvda", 4), disk("/dev/xvdb", pool.volumeSize)]
         : [disk("/dev/xvda", pool.volumeSize)],
-    metadataOptions: { httpTokens: "required", httpPutResponseHopLimit: 1 },
+    metadataOptions: {
+      httpTokens: "required",
+      httpPutResponseHopLimit: 1,
+      httpProtocolIPv6: cluster.ipFamily === "ipv6" ? "enabled" : undefined,
+    },
     tags: cluster.tags,
   };
 }
