@@ -267,6 +267,7 @@ describe("the file", () => {
     writeNewFile(file, writeConfig(INVENTORY, WHERE).text);
     expect(earlierConfig(file, WHERE)?.adopted).toBe(true);
     expect(() => earlierConfig(file, { ...WHERE, region: "eu-west-1" })).toThrow("already exists");
+    expect(() => earlierConfig(file, { ...WHERE, state: { bucket: "other" } })).toThrow("state.bucket");
   });
 
   test("of anyone else is never written over", () => {
