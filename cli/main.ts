@@ -12,4 +12,6 @@ function isExpected(error: unknown): error is Error {
 program.parseAsync().catch((error: unknown) => {
   console.error(isExpected(error) ? error.message : error);
   process.exitCode = 1;
+  // Calls that the command gave up on must not keep it alive.
+  setTimeout(() => process.exit(), 1000).unref();
 });

@@ -6,7 +6,7 @@ import { S3 } from "@aws-sdk/client-s3";
 import { STACK_NAMES } from "../../stacks/layout";
 import { PACKAGE_ROOT } from "../sandbox/paths";
 import { installTools } from "../sandbox/tools";
-import { sandboxScenario, useProject } from "../support/scenario";
+import { isReady, sandboxScenario, useProject } from "../support/scenario";
 import { changesOf, planJson, refusalOf, synthesizeIn } from "../support/stack-plan";
 
 sandboxScenario("a protected cluster under plain cdktf", () => {
@@ -159,6 +159,17 @@ sandboxScenario("a protected cluster under plain cdktf", () => {
     await project.cdktf("deploy", "vpc", "iam", "cluster", "--auto-approve");
     const { logGroups } = await logs.describeLogGroups({ logGroupNamePrefix: logGroupName });
     expect(logGroups).toMatchObject([{ retentionInDays: 365 }]);
+  });
+});
+
+sandboxScenario("a cluster with no way to the internet", () => {
+  const project = useProject({ label: "private", example: "private", deploy: "ekstack" });
+
+  test("has only its private endpoint, gets Ready nodes, and plans empty", async () => {
+    const { cluster } = await new EKS(project.sdk).describeCluster({ name: project.name });
+    expect(cluster?.resourcesVpcConfig).toMatchObject({ endpointPrivateAccess: true, endpointPublicAccess: false });
+    expect((await project.list("nodes")).filter(isReady)).toHaveLength(2);
+    await project.ekstack("plan", "--detailed-exitcode");
   });
 });
 
