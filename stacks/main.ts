@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { ConfigError } from "../config/errors";
 import { defaultConfigFile, loadConfig } from "../config/load";
+import { refuseAmbientKubeconfig } from "./ambient-kubeconfig";
 import { forgetOtherBackends, refuseStrandedState } from "./state-safety";
 import { synthesize } from "./synth";
 
@@ -11,6 +12,7 @@ const useFallback = fallback && !process.env.EKSTACK_CONFIG && !existsSync(defau
 const file = useFallback ? fallback : defaultConfigFile();
 
 try {
+  refuseAmbientKubeconfig();
   const spec = loadConfig(file);
   refuseStrandedState(spec, file);
   forgetOtherBackends(synthesize(spec));
