@@ -56,7 +56,6 @@ sandboxScenario("the sandbox's EKS behaves as AWS's does", () => {
       subnets.push((await ec2.createSubnet(subnet)).Subnet.SubnetId);
     }
     nodeRole = await role("node", "ec2.amazonaws.com");
-    await iam.attachRolePolicy({ RoleName: `${name}-node`, PolicyArn: "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy" });
     await eks.createCluster({
       name,
       version: "1.35",
@@ -188,13 +187,28 @@ sandboxScenario("the sandbox's EKS behaves as AWS's does", () => {
     expect((await hostOf("job")).metadata.labels["eks.amazonaws.com/compute-type"]).toBe("fargate");
   });
 
+  test("a CNI that has its role by Pod Identity makes no new node Ready until the agent is there", async () => {
+    const roleArn = await role("cni", "pods.eks.amazonaws.com");
+    await eks.createPodIdentityAssociation({
+      ...inCluster,
+      namespace: "kube-system",
+      serviceAccount: "aws-node",
+      roleArn,
+    });
+    await eks.updateNodegroupConfig({ ...group, scalingConfig: { desiredSize: 3 } });
+    const readiness = async () => (await project.list("nodes", "-l", "tier=web")).map(isReady).sort();
+    await soon(async () => expect(await readiness()).toEqual([false, true, true]));
+    await eks.createAddon({ ...inCluster, addonName: "eks-pod-identity-agent" });
+    await soon(async () => expect(await readiness()).toEqual([true, true, true]));
+  });
+
   test("deleting the group takes its nodes and its role's access entry", async () => {
     await eks.deleteNodegroup(group);
     await soon(async () => expect((await eks.listAccessEntries(inCluster)).accessEntries).not.toContain(nodeRole));
     expect(await project.list("nodes", "-l", "tier=web")).toEqual([]);
   });
 
-  test("Auto Mode makes a node for pods that have none", async () => {
+  test("Auto Mode makes a node for pods that have none, and follows the control plane's version", async () => {
     const on = { enabled: true };
     const update = eks.updateClusterConfig({
       name,
@@ -204,6 +218,9 @@ sandboxScenario("the sandbox's EKS behaves as AWS's does", () => {
     });
     expect(await outcome(update)).toBe("Successful");
     expect((await hostOf("hook")).metadata.labels["karpenter.sh/nodepool"]).toBe("general-purpose");
+
+    expect(await outcome(eks.updateClusterVersion({ name, version: "1.37" }))).toBe("Successful");
+    await soon(async () => expect((await hostOf("hook")).status.nodeInfo.kubeletVersion).toMatch(/^v1\.37/));
   });
 
   test("an access policy gives its rights in its namespaces and no others", async () => {
