@@ -2,6 +2,7 @@ import type { Json } from "../../test-infra/support/synth";
 import { refuseOtherAccount } from "../aws";
 import { Deadline } from "../nodes/deadline";
 import { refuseOthersCluster, refuseOthersCompute, refuseProtected } from "./checks";
+import { awaitClaims, deleteClaims, KARPENTER, LOAD_BALANCERS, retainVolumes } from "./kubernetes";
 import { findLoadBalancers } from "./load-balancers";
 import { findLogGroup } from "./log-group";
 import { surveyNetwork } from "./network";
@@ -86,6 +87,60 @@ describe("the sweep", () => {
       () => {},
     );
     await expect(sweep).rejects.toThrow("security group sg-1: has a dependent object");
+  });
+});
+
+describe("inside the cluster", () => {
+  /** A cluster in which nothing ever changes. */
+  function cluster(lists: Record<string, object[]>) {
+    const writes: string[] = [];
+    const write = (verb: string) => async (path: string) =>
+      writes.push(`${verb} ${path.split("/").slice(-2).join("/")}`);
+    const list = async (path: string) => lists[path.split("/").at(-1)] ?? [];
+    return { kubernetes: { list, delete: write("delete"), patch: write("patch") } as Json, writes };
+  }
+  const ingresses = [
+    { metadata: { name: "alb", namespace: "apps", finalizers: ["ingress.k8s.aws/resources"] } },
+    { metadata: { name: "nginx", namespace: "apps" } },
+  ];
+  const removeBalancers = async (kubernetes: Json) =>
+    awaitClaims(kubernetes, LOAD_BALANCERS, await deleteClaims(kubernetes, LOAD_BALANCERS), new Deadline(1), () => {});
+
+  test("a running controller is waited for, and what it has yet to finish is named", async () => {
+    const pods = [{ status: { conditions: [{ type: "Ready", status: "True" }] } }];
+    const { kubernetes, writes } = cluster({ ingresses, pods });
+    await expect(removeBalancers(kubernetes)).rejects.toThrow("waiting for Ingress apps/alb");
+    expect(writes).toEqual(["delete ingresses/alb"]);
+  });
+
+  test("a controller that is down holds nothing up, by finalizer or by webhook", async () => {
+    const { kubernetes, writes } = cluster({ ingresses });
+    await removeBalancers(kubernetes);
+    expect(writes.slice(1)).toEqual([
+      "delete mutatingwebhookconfigurations/aws-load-balancer-webhook",
+      "delete validatingwebhookconfigurations/aws-load-balancer-webhook",
+      "patch ingresses/alb",
+    ]);
+  });
+
+  test("Karpenter's node pools are deleted, and Auto Mode's are left to EKS", async () => {
+    const pool = (name: string, kind: string) => ({
+      metadata: { name },
+      spec: { template: { spec: { nodeClassRef: { kind } } } },
+    });
+    const { kubernetes, writes } = cluster({ nodepools: [pool("spot", "EC2NodeClass"), pool("system", "NodeClass")] });
+    await deleteClaims(kubernetes, KARPENTER);
+    expect(writes).toEqual(["delete nodepools/spot"]);
+  });
+
+  test("a volume that would go with its claim is retained", async () => {
+    const persistentvolumes = ["Delete", "Retain"].map((name) => ({
+      metadata: { name },
+      spec: { persistentVolumeReclaimPolicy: name },
+    }));
+    const { kubernetes, writes } = cluster({ persistentvolumes });
+    await retainVolumes(kubernetes);
+    expect(writes).toEqual(["patch persistentvolumes/Delete"]);
   });
 });
 
