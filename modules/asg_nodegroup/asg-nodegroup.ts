@@ -89,6 +89,8 @@ export class AsgNodeGroup extends Construct {
         enabledMetrics: METRICS,
         // As part of the ASG, the hook is there for its first node and still there for its last.
         initialLifecycleHook: [DRAIN_HOOK],
+        // The provider cannot read the hook back, and would replace an imported ASG, nodes and all, to add it.
+        lifecycle: { ignoreChanges: ["initial_lifecycle_hook"] },
         tag,
         dependsOn: [...(cluster.dependencies ?? []), ...access.dependencies],
       });
