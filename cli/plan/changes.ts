@@ -45,6 +45,8 @@ export interface Plan {
   readonly stacks: readonly StackPlan[];
   readonly replace: readonly { readonly stack: StackName; readonly address: string }[];
   readonly live: Live;
+  /** Whether Terraform could look inside the cluster. */
+  readonly hasApi: boolean;
   /** Why the cluster's API cannot be asked. What is inside the cluster is then missing from the plan. */
   readonly unreachable?: string;
 }

@@ -69,7 +69,7 @@ export async function planStacks(terraform: Terraform, spec: Spec, options: Plan
     const raw = await (hasApi === expectsApi ? hopeful : run(hasApi));
     const planned = STACK_NAMES.filter((name) => stacks.includes(name));
     const read = (name: StackName): StackPlan => readStack(name, raw, states, !unreachable);
-    return { spec, documents, states, replace, live, unreachable, stacks: planned.map(read) };
+    return { spec, documents, states, replace, live, hasApi, unreachable, stacks: planned.map(read) };
   } finally {
     doubt.abort();
   }

@@ -86,10 +86,11 @@ function stackSection({ name, config, changes, outputs, hasChanges }: StackRepor
   const counts = (["create", "update", "replace", "delete"] as const).map(
     (action) => [action, changes.filter((change) => change.action === action).length] as const,
   );
+  const imports = changes.filter(({ importing }) => importing !== undefined).length;
   const kept = changes.filter(({ action }) => action !== "replace" && action !== "delete");
   const isNew = changes.length > 0 && changes.every(({ action }) => action === "create");
   return {
-    title: `${name}: ${tally(counts) || "only its state changes"}`,
+    title: `${name}: ${tally([...counts, ["import", imports]]) || "only its state changes"}`,
     lines: [
       ...config,
       ...(options.detail ? kept.flatMap((change) => linesOf(change, options)) : briefLines(kept)),
@@ -143,7 +144,7 @@ function remark({ action, fields, importing, movedFrom }: ChangeReport): string 
     return text.length > 2 * LONGEST_VALUE ? "changes" : text;
   };
   const parts = [
-    ...(importing === undefined ? [] : ["exists, and is taken over"]),
+    ...(importing === undefined ? [] : ["already there, to be taken over"]),
     ...(movedFrom ? [`moved from ${movedFrom}`] : []),
     ...(action === "forget" ? ["stays, and is no longer managed"] : []),
     ...shown.slice(0, MOST_FIELDS).map((field) => `${pathName(field.path)} ${values(field)}`),

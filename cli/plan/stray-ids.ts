@@ -1,4 +1,4 @@
-import type { RouteTable } from "@aws-sdk/client-ec2";
+import type { EC2, Filter, RouteTable, Tag } from "@aws-sdk/client-ec2";
 import { OWNER_TAG } from "../../modules/shared/tags";
 import { findOwnRelease } from "../apply/releases";
 import { type Aws, all, tagMap, unless } from "../aws";
@@ -23,23 +23,23 @@ const ours = (tags: Tags | undefined, { cluster }: Place): boolean => tags?.[OWN
 const ifFound = <T>(call: Promise<T>): Promise<T | undefined> =>
   unless(call, "ResourceNotFoundException", "NoSuchEntity", "NoSuchEntityException", "NotFoundException");
 
-/** EC2 has no names, so it would make a second one without complaint. `list` leaves out what is being deleted. */
-function byTags(
-  list: (aws: Aws, Filters: { Name: string; Values: string[] }[]) => Promise<(string | undefined)[] | undefined>,
-): Finder {
-  return async ({ tags }, { aws, cluster }) => {
-    const name = childOf(tags, "Name");
-    if (typeof name !== "string") return undefined;
-    const filters = [
-      { Name: `tag:${OWNER_TAG}`, Values: [cluster] },
-      { Name: "tag:Name", Values: [name] },
-    ];
-    const [id, second] = (await list(aws, filters)) ?? [];
-    return second === undefined && id;
-  };
+interface Tagged {
+  readonly Tags?: Tag[];
+  readonly State?: string;
 }
 
-const isAlive = ({ State }: { State?: string }): boolean => /^(pending|available)$/i.test(State ?? "");
+/** EC2 has no names, so it would make a second one without complaint. */
+function byTags(list: (ec2: EC2, Filters: Filter[]) => Promise<Tagged[] | undefined>, id: `${string}Id`): Finder {
+  return async ({ tags }, place) => {
+    const name = childOf(tags, "Name");
+    const tagged = (await list(place.aws.ec2, [{ Name: `tag:${OWNER_TAG}`, Values: [place.cluster] }])) ?? [];
+    // What has been deleted stays in the list for up to an hour.
+    const [found, second] = tagged.filter(
+      ({ Tags, State = "" }) => ours(tagMap(Tags), place) && tagMap(Tags).Name === name && !/delet|fail/i.test(State),
+    );
+    return found && !second && String(childOf(found, id));
+  };
+}
 
 async function routeTable({ aws }: Place, id?: string): Promise<RouteTable | undefined> {
   return id ? (await aws.ec2.describeRouteTables({ RouteTableIds: [id] })).RouteTables?.[0] : undefined;
@@ -59,36 +59,34 @@ function inCluster(collection: string): Finder {
 
 /** The kinds whose second creation would fail, or would leave the first one behind. The rest can be made twice. */
 export const FINDERS: Readonly<Record<string, Finder>> = {
-  aws_vpc: byTags(async ({ ec2 }, Filters) => (await ec2.describeVpcs({ Filters })).Vpcs?.map((each) => each.VpcId)),
-  aws_subnet: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeSubnets({ Filters })).Subnets?.map((each) => each.SubnetId),
+  aws_vpc: byTags(async (ec2, Filters) => (await ec2.describeVpcs({ Filters })).Vpcs, "VpcId"),
+  aws_subnet: byTags(async (ec2, Filters) => (await ec2.describeSubnets({ Filters })).Subnets, "SubnetId"),
+  aws_eip: byTags(async (ec2, Filters) => (await ec2.describeAddresses({ Filters })).Addresses, "AllocationId"),
+  aws_internet_gateway: byTags(
+    async (ec2, Filters) => (await ec2.describeInternetGateways({ Filters })).InternetGateways,
+    "InternetGatewayId",
   ),
-  aws_eip: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeAddresses({ Filters })).Addresses?.map((each) => each.AllocationId),
+  aws_egress_only_internet_gateway: byTags(
+    async (ec2, Filters) => (await ec2.describeEgressOnlyInternetGateways({ Filters })).EgressOnlyInternetGateways,
+    "EgressOnlyInternetGatewayId",
   ),
-  aws_internet_gateway: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeInternetGateways({ Filters })).InternetGateways?.map((each) => each.InternetGatewayId),
+  aws_nat_gateway: byTags(
+    async (ec2, Filter) => (await ec2.describeNatGateways({ Filter })).NatGateways,
+    "NatGatewayId",
   ),
-  aws_egress_only_internet_gateway: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeEgressOnlyInternetGateways({ Filters })).EgressOnlyInternetGateways?.map(
-      (each) => each.EgressOnlyInternetGatewayId,
-    ),
+  aws_vpc_endpoint: byTags(
+    async (ec2, Filters) => (await ec2.describeVpcEndpoints({ Filters })).VpcEndpoints,
+    "VpcEndpointId",
   ),
-  aws_nat_gateway: byTags(async ({ ec2 }, Filter) =>
-    (await ec2.describeNatGateways({ Filter })).NatGateways?.filter(isAlive).map((each) => each.NatGatewayId),
+  aws_route_table: byTags(
+    async (ec2, Filters) => (await ec2.describeRouteTables({ Filters })).RouteTables,
+    "RouteTableId",
   ),
-  aws_vpc_endpoint: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeVpcEndpoints({ Filters })).VpcEndpoints?.filter(isAlive).map((each) => each.VpcEndpointId),
+  aws_security_group: byTags(
+    async (ec2, Filters) => (await ec2.describeSecurityGroups({ Filters })).SecurityGroups,
+    "GroupId",
   ),
-  aws_route_table: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeRouteTables({ Filters })).RouteTables?.map((each) => each.RouteTableId),
-  ),
-  aws_security_group: byTags(async ({ ec2 }, Filters) =>
-    (await ec2.describeSecurityGroups({ Filters })).SecurityGroups?.map((each) => each.GroupId),
-  ),
-  aws_flow_log: byTags(async ({ ec2 }, Filter) =>
-    (await ec2.describeFlowLogs({ Filter })).FlowLogs?.map((each) => each.FlowLogId),
-  ),
+  aws_flow_log: byTags(async (ec2, Filter) => (await ec2.describeFlowLogs({ Filter })).FlowLogs, "FlowLogId"),
   aws_route: async ({ route_table_id: id, destination_cidr_block: v4, destination_ipv6_cidr_block: v6 }, place) =>
     (await routeTable(place, id))?.Routes?.some((route) =>
       v4 ? route.DestinationCidrBlock === v4 : route.DestinationIpv6CidrBlock === v6,

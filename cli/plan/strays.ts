@@ -35,7 +35,7 @@ async function findStrays(plan: Plan, afterFailure: boolean): Promise<Imports> {
   if (suspects.length === 0) return [];
 
   const { FINDERS } = await import("./stray-ids");
-  const kubernetes = plan.unreachable ? undefined : connection?.kubernetes;
+  const kubernetes = plan.hasApi ? connection?.kubernetes : undefined;
   const place = { aws, cluster: plan.spec.name, account: caller.account, partition: caller.partition, kubernetes };
   const known = new Set(
     Object.values(plan.states).flatMap((state) =>

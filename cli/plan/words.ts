@@ -67,7 +67,7 @@ function nameIn(attributes?: Attributes): string | undefined {
     .at(-1);
   const holder = attributes.role ?? attributes.principal_arn;
   return [
-    attributes.role && !policy && `of ${attributes.role}`,
+    attributes.role && attributes.policy && `of ${attributes.role}`,
     policy && holder && `${policy} of ${holder}`,
     attributes.scaling_config && groupOf(attributes),
     ...NAMES.slice(0, 4).map((name) => attributes[name]),
