@@ -27,5 +27,5 @@ const externalSecrets: Addon = {
 
 const app = new App();
 const stacks = new EksStacks(app, config, { customAddons: [externalSecrets] });
-stacks.cluster.cluster.logGroup?.resource.addOverride("log_group_class", "INFREQUENT_ACCESS");
+stacks.vpc.vpc?.resource.addOverride("enable_network_address_usage_metrics", true);
 app.synth();

@@ -141,9 +141,9 @@ describe("the packed package", () => {
         enter("typed"),
         READY_NODES,
         "helm list --all-namespaces --short --filter external",
-        `grep -o '"log_group_class": "[A-Z_]*"' "$EKSTACK_STATE_DIR/us-east-1/typed/cluster.tfstate"`,
+        `grep -o 'usage_metrics": [a-z]*' "$EKSTACK_STATE_DIR/us-east-1/typed/vpc.tfstate"`,
       );
-      expect(output).toBe('2\nexternal-secrets\n"log_group_class": "INFREQUENT_ACCESS"\n');
+      expect(output).toBe('2\nexternal-secrets\nusage_metrics": true\n');
     });
   });
 });
