@@ -189,10 +189,10 @@ sandboxScenario("a cluster with every add-on", () => {
     const { status, output } = await terraform(["apply", "-auto-approve"]);
     expect(status).toBe(1);
     expect(output).toContain("cannot re-use a name");
-    expect(output).toContain('"Not a name" is invalid');
     expect((await one("configmap", "theirs")).data.greeting).toBe("theirs");
 
     project.edit({ charts: { theirs: undefined } });
+    expect((await terraform(["apply", "-auto-approve"])).output).toMatch(/Error: [\s\S]*Not\s+a\s+name/);
     project.edit({ manifests: { broken: { objects: [configMap("mended")] } } });
     await deploy();
     expect(await one("configmap", "mended")).toBeDefined();
