@@ -4,6 +4,7 @@ from mend import mend
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models import EC2Backend
 from moto.ec2.models.vpcs import VPCEndPoint
+from moto.ec2.responses import nat_gateways
 from moto.ec2.responses.elastic_network_interfaces import ElasticNetworkInterfaces
 
 
@@ -39,6 +40,12 @@ def delete_nat_gateway(original, ec2, nat_gateway_id):
             ec2.disassociate_address(association_id=address.association_id)
     ec2.enis.pop(gateway._eni.id, None)
     return gateway
+
+
+# Without its mode, the provider reads neither a NAT gateway's subnet nor its address.
+nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE = nat_gateways.DESCRIBE_NAT_GATEWAYS_RESPONSE.replace(
+    "<state>", "<availabilityMode>zonal</availabilityMode><state>"
+)
 
 
 def follow_subnets(original, endpoint, *args, **kwargs):
