@@ -58,15 +58,17 @@ class Reconciliation {
     }
 
     let plan = await this.plan(unfinished);
+    let changed = false;
     if (plan.unreachable && plan.stacks.some((stack) => stack.name === "cluster" && hasChanges(stack))) {
       // The edit may be the very one that lets the caller in.
       note(`${plan.unreachable}\nThe changes up to the cluster stack come first, and then the rest is planned.`);
       const stacks = plan.stacks.filter(({ name }) => name === "vpc" || name === "iam" || name === "cluster");
-      if (!(await this.reconcile({ ...plan, stacks, unreachable: undefined }, true))) return this.finish(plan, false);
+      changed = await this.reconcile({ ...plan, stacks, unreachable: undefined }, true);
+      if (!changed) return this.finish(plan, false);
       await reachApi(spec, plan.live.aws, this.deadline);
       plan = await this.plan(false);
     }
-    this.finish(plan, await this.reconcile(plan, unfinished));
+    this.finish(plan, (await this.reconcile(plan, unfinished)) || changed);
     if (options.dryRun) note("This was a dry run. Nothing was changed.");
   }
 

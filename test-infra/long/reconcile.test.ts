@@ -163,6 +163,12 @@ sandboxScenario("reconciling one cluster", () => {
     expect(await plan()).toMatchObject({ hasChanges: false, nodeGroups: { outOfDate: [] } });
   });
 
+  test("an admin whose access entry was deleted gets back in with one apply", async () => {
+    await new EKS(project.sdk).deleteAccessEntry({ clusterName: project.name, principalArn: project.target.adminArn });
+    await eventually(async () => expect((await plan()).unreachable).toContain("does not know you"));
+    expect((await project.ekstack("apply", "--yes")).stdout).toMatch(/\+ access entry .*^No changes\..*^Applied\./ms);
+  });
+
   test("a zone goes together with its nodes, a group is renamed and a maximum lowered, in one run", async () => {
     project.edit({
       vpc: { zones: zones("a", "b") },
@@ -197,11 +203,7 @@ sandboxScenario("reconciling one cluster", () => {
       return project.ekstack("apply", "--yes");
     };
 
-    // But for the NAT gateway: one imported from the sandbox comes without its subnet and address.
-    const vpc = project.state("vpc");
-    const resources = vpc.resources.filter(({ type }) => type === "aws_nat_gateway");
-    writeFileSync(project.statePath("vpc"), JSON.stringify({ ...vpc, outputs: {}, resources }));
-    lose("iam", "cluster", "asg_nodegroup");
+    lose("vpc", "iam", "cluster", "asg_nodegroup");
     expect(await ekstack("apply", "--yes")).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/^state: the cluster exists, but .* does not have it/m),
