@@ -131,6 +131,7 @@ describe("the relay before a provider", () => {
       return {
         call: async (path: string) => {
           asked.push(`${number} ${path.split("/")[2]}`);
+          if (path.endsWith("Hang")) await new Promise(() => {});
           return { status: "0", body: framed(Buffer.concat([own, vpc, bucket, data, capabilities])) };
         },
       };
@@ -177,6 +178,18 @@ describe("the relay before a provider", () => {
     for (const { region, ask } of runs) await ask("Configure", framed(field(2, region)));
     for (const { ask } of runs) await ask("ReadResource");
     expect(asked).toEqual(["1 Configure", "2 Configure", "1 ReadResource", "2 ReadResource", "1 ReadResource"]);
+  });
+
+  test("passes on a run's stop only while that run has a call to stop", async () => {
+    const { asked, client } = await relay();
+    const [idle, busy] = [client(), client()];
+    for (const ask of [idle, busy]) await ask("Configure", framed(field(2, "east")));
+    busy("Hang").catch(() => {});
+    jest.useFakeTimers({ doNotFake: ["nextTick", "setImmediate"] });
+    for (const ask of [idle, busy]) await ask("Stop");
+    jest.runAllTimers();
+    jest.useRealTimers();
+    expect(asked).toEqual(["1 Configure", "1 Hang", "1 Stop"]);
   });
 });
 

@@ -157,6 +157,7 @@ sandboxScenario("a cluster's later life", () => {
       drift(env),
       project.run(["ekstack", "get", "config", "--json"], { env }),
     ]);
+    expect(report.aws.errors).toEqual([]);
     expect(report).toMatchObject({ exit: 1, aws: { status: "clean" }, kubernetes: { status: "unknown" } });
     expect(copy.stderr).toContain("k8s-addons.tfstate");
     expect(JSON.parse(copy.stdout).manifests.web.objects).toEqual([web("web:1")]);

@@ -22,6 +22,8 @@ export interface RelayOptions {
 /** What a connection from Terraform has been given. */
 interface Client {
   plugin?: Plugin;
+  /** How many of its calls the provider is working on. */
+  inFlight: number;
 }
 
 /**
@@ -43,7 +45,7 @@ export class Relay {
 
   server(): Http2Server {
     return createServer(HTTP2_LIMITS).on("session", (session) => {
-      const client: Client = {};
+      const client: Client = { inFlight: 0 };
       session.on("stream", (stream, { ":path": path = "" }) => {
         stream.on("error", () => {});
         const reply = path.startsWith("/tfplugin")
@@ -70,10 +72,12 @@ export class Relay {
         return this.configure(client, path, body);
       case "Stop":
       case "StopProvider":
-        setTimeout(() => client.plugin?.call(path, body).catch(() => {}), GRACE_MS).unref();
+        // The process is shared: with nothing left to stop, this would only cut off the next run's calls.
+        setTimeout(() => client.inFlight > 0 && client.plugin?.call(path, body).catch(() => {}), GRACE_MS).unref();
         return { body: EMPTY, status: OK };
       default:
-        return (client.plugin ?? this.warm()).call(path, body);
+        client.inFlight++;
+        return (client.plugin ?? this.warm()).call(path, body).finally(() => client.inFlight--);
     }
   }
 
