@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 
 // The options that mean the same in every command.
 
@@ -36,6 +36,13 @@ export function timeoutOption(fallback: string): Option {
   return new Option("--timeout <time>", "give up after this long, as 90s or 10m")
     .argParser(parseDuration)
     .default(parseDuration(fallback), fallback);
+}
+
+/** Declares a command that changes something, with the options that all of those have. */
+export function changingCommand(program: Command, name: string, timeout?: string): Command {
+  const command = program.command(name);
+  for (const option of [fileOption(), yesOption(), dryRunOption(), jsonOption()]) command.addOption(option);
+  return timeout ? command.addOption(timeoutOption(timeout)) : command;
 }
 
 /** For `addHelpText("after", ...)`. */

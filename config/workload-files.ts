@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isMap, objectProblems } from "../modules/k8s-addons/workloads/objects";
+import { objectProblems } from "../modules/k8s-addons/workloads/objects";
+import { isMap } from "../modules/shared/maps";
 import { type Problem, shown } from "../modules/shared/problems";
 import { hasToken } from "../modules/shared/token";
 import { ConfigError, type PlacedProblem } from "./errors";

@@ -6,6 +6,7 @@ import { FargateProfile } from "../modules/fargate_profile/fargate-profile";
 import { ManagedNodeGroup } from "../modules/managed_nodegroup/managed-nodegroup";
 import { imageAddress } from "../modules/node/marks";
 import { hasOwnRole, type NodeSettings } from "../modules/node/schema";
+import { mapValues } from "../modules/shared/maps";
 import { BaseStack, type StackProps } from "./base";
 import type { ClusterStack } from "./cluster";
 import type { IamStack } from "./iam";
@@ -68,8 +69,4 @@ export class AsgNodegroupStack extends BaseStack {
     if (!(element instanceof HeldImage)) return super.allocateLogicalId(element);
     return imageAddress(element.groupName).replace(`${element.terraformResourceType}.`, "");
   }
-}
-
-function mapValues<T, U>(map: Readonly<Record<string, T>>, make: (value: T, key: string) => U): Record<string, U> {
-  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, make(value, key)]));
 }

@@ -40,7 +40,7 @@ export function statePath(home: StateHome, stack: StackName): string {
   return home.kind === "local" ? join(home.folder, `${stack}.tfstate`) : `${home.folder}/${stack}.tfstate`;
 }
 
-export function defaultStateDir(): string {
+function defaultStateDir(): string {
   return process.env.EKSTACK_STATE_DIR || join(".ekstack", "state");
 }
 

@@ -35,7 +35,7 @@ export const FREE_FORM_KEYS: ReadonlySet<string> = new Set([
 ]);
 
 /** What the ConfigMap has in place of a free-form part. */
-export const WITHHELD = "(in the Secret)";
+const WITHHELD = "(in the Secret)";
 
 export function withoutFreeForm(config: object): string {
   const isEmpty = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);

@@ -21,7 +21,7 @@ export function mustWait(stack: StackPlan, plan: Plan): boolean {
   return deleted.some(({ before }) => [before?.id, before?.arn].some((id) => id && inUse.includes(JSON.stringify(id))));
 }
 
-export function takesNodes(plan: Pick<Plan, "stacks">): boolean {
+function takesNodes(plan: Pick<Plan, "stacks">): boolean {
   return Object.values(removalsOf(plan)).some((each) => Object.keys(each).length > 0);
 }
 

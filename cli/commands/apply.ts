@@ -1,19 +1,13 @@
 import type { Command } from "commander";
 import type { ApplyCommand } from "../apply/command";
-import { dryRunOption, examples, fileOption, jsonOption, timeoutOption, yesOption } from "../options";
+import { changingCommand, examples } from "../options";
 
 export function register(program: Command): void {
-  program
-    .command("apply")
+  changingCommand(program, "apply", "2h")
     .description("make the cluster match the config")
-    .addOption(fileOption())
-    .addOption(yesOption())
     .option("--prune", "with --yes, also drain and delete the node groups that have left the config")
     .option("--evict-bare-pods", "when draining, also evict pods that no controller would bring back")
     .option("--detail", "show every resource and attribute")
-    .addOption(dryRunOption())
-    .addOption(jsonOption())
-    .addOption(timeoutOption("2h"))
     .addHelpText("after", examples("ekstack apply", "ekstack apply -f staging.yaml --yes --prune"))
     .action(async (options: ApplyCommand) => (await import("../apply/command")).apply(options));
 }

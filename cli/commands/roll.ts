@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { barePodsOption, noWaitOption, pauseOption, surgeOption } from "../nodes/options";
 import type { RollCommandOptions } from "../nodes/roll-command";
-import { dryRunOption, examples, fileOption, jsonOption, timeoutOption, yesOption } from "../options";
+import { changingCommand, examples } from "../options";
 
 export function register(program: Command): void {
-  program
-    .command("roll")
+  changingCommand(program, "roll", "4h")
     .description("replace out-of-date nodes, new capacity first")
     .argument("[group]", "a node group (default: all of them)")
     .option("--update-ami", "first move to the newest AMI")
@@ -13,11 +12,6 @@ export function register(program: Command): void {
     .addOption(pauseOption())
     .addOption(barePodsOption())
     .addOption(noWaitOption())
-    .addOption(fileOption())
-    .addOption(yesOption())
-    .addOption(dryRunOption())
-    .addOption(timeoutOption("4h"))
-    .addOption(jsonOption())
     .addHelpText("after", examples("ekstack roll --dry-run", "ekstack roll workers --update-ami --surge 25%"))
     .action(async (group: string | undefined, options: RollCommandOptions) => {
       const { roll } = await import("../nodes/roll-command");

@@ -22,7 +22,7 @@ export function needsRoll(group: Surveyed): boolean {
 }
 
 /** The groups of these names, as they are now. */
-export async function surveyGroups({ connection, spec }: Target, names?: readonly string[]): Promise<Surveyed[]> {
+async function surveyGroups({ connection, spec }: Target, names?: readonly string[]): Promise<Surveyed[]> {
   const { groups } = await findCompute(connection, spec);
   return survey(connection, spec, names ? groups.filter(({ name }) => names.includes(name)) : groups);
 }

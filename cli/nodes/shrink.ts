@@ -7,7 +7,7 @@ import { cordon } from "./node";
 import { inRetiringOrder } from "./order";
 import { podsOn, refuseBarePods } from "./pods";
 
-export function surplusOf(asg: Asg, size: number): Member[] {
+function surplusOf(asg: Asg, size: number): Member[] {
   return inRetiringOrder(asg, asg.members).slice(0, Math.max(asg.members.length - size, 0));
 }
 

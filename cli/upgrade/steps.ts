@@ -1,5 +1,6 @@
 import type { Spec } from "../../config/spec";
 import { minorOf } from "../../modules/shared/kubernetes-versions";
+import { mapValues } from "../../modules/shared/maps";
 import { membersOf, nodesOf } from "../nodes/asg";
 import { configOf, type GroupConfig } from "../nodes/groups";
 import { isUnfinished } from "../nodes/hold";
@@ -63,8 +64,4 @@ export function specAt(spec: Spec, version: string, groups: readonly Running[]):
 
 function isPinned(config: GroupConfig): boolean {
   return "releaseVersion" in config && !!config.releaseVersion;
-}
-
-function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T, key: string) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }

@@ -1,3 +1,4 @@
+import { isMap } from "../../modules/shared/maps";
 import { pathText } from "../../modules/shared/problems";
 import { Marked } from "../draft";
 
@@ -211,10 +212,6 @@ export class Field {
 }
 
 const NOTHING: Reading = { value: undefined, typed: undefined };
-
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function isEmpty(value: unknown, blanks: readonly unknown[] = []): boolean {
   if (typeof value === "object" && value !== null) return Object.values(value).every((each) => isEmpty(each, blanks));

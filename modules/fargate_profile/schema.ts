@@ -40,5 +40,4 @@ export const fargateProfileSchema = z.strictObject({
     .describe("Its exact name in EKS. A change to such a profile deletes it before the new one is made."),
 });
 
-export type FargateProfileSettings = z.output<typeof fargateProfileSchema>;
 export type FargateProfileConfig = z.input<typeof fargateProfileSchema>;

@@ -1,6 +1,6 @@
 import { Fn, Token } from "cdktf";
+import { isMap } from "../shared/maps";
 import { literal } from "../shared/text";
-import { isMap } from "./workloads/objects";
 import type { Values } from "./workloads/schema";
 
 /** As Helm merges: maps key by key, while anything else, a list or a null too, takes the place of what was there. */

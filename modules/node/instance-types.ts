@@ -52,7 +52,7 @@ const PRESETS: Record<InstanceFamily, Record<Architecture, Preset>> = {
   },
 };
 
-// Auto Scaling refuses a whole group for one type that its region lacks. From EC2's offerings, as moto 5.1.22 has them.
+// Auto Scaling refuses a whole group for one type that its region lacks. docs/modules/node.md has the source.
 const NOT_OFFERED: Readonly<Record<string, string>> = {
   "af-south-1": "m6a m6id m7gd c6id c8g c7gd r7i r8g t3a",
   "ap-east-1": "m6a m6id m7gd c6id c7gd c6gd r7i r6id r6gd t3a",

@@ -95,7 +95,7 @@ export function* podRoleProblems(role: PodRoleSettings): Iterable<Problem> {
 }
 
 /** As IAM counts the document that holds these statements. */
-export function policySize(statements: readonly object[]): number {
+function policySize(statements: readonly object[]): number {
   const Statement = statements.map((each) => ({ Effect: "Allow", ...each }));
   return JSON.stringify({ Version: "2012-10-17", Statement }).replace(/\s/g, "").length;
 }

@@ -5,7 +5,7 @@ import type { Patch } from "../support/config-file";
 import { scaled, TYPICAL, withGroups } from "./inputs";
 
 /** What must be there before a row can be timed. The groups run in this order. */
-export const GROUPS = ["offline", "sandbox", "new", "deploy", "deployed"] as const;
+const GROUPS = ["offline", "sandbox", "new", "deploy", "deployed"] as const;
 export type Group = (typeof GROUPS)[number];
 
 export interface Row {
@@ -38,7 +38,7 @@ export const ONE_RESOURCE = {
 };
 const P = ["terraform", "plan"];
 
-export const ROWS: readonly Row[] = [
+const ROWS: readonly Row[] = [
   { name: "S", group: "offline", argv: node("test-infra/bench/baseline-app.js") },
   { name: "help", group: "offline", argv: ekstack("--help"), against: ["S", 0.5] },
   { name: "validate", group: "offline", argv: ekstack("validate"), against: ["S", 1] },

@@ -1,12 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse, stringify } from "yaml";
+import { isMap } from "../../modules/shared/maps";
 
 /** Maps are merged, anything else replaces what is there, and `undefined` removes its key. */
 export type Patch = Readonly<Record<string, unknown>>;
-
-function isMap(value: unknown): value is Patch {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function merge(base: Patch, patch: Patch): Patch {
   const merged = Object.entries(patch).map(([key, value]) => {

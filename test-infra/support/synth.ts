@@ -12,7 +12,7 @@ export type Json = any;
 export const ADMIN_ARN = "arn:aws:iam::123456789012:role/platform-admin";
 
 /** The least config that is valid. */
-export const BASE_CONFIG = {
+const BASE_CONFIG = {
   apiVersion: "ekstack/v1",
   name: "demo",
   region: "us-east-1",

@@ -1,3 +1,4 @@
+import { isMap } from "../../shared/maps";
 import type { Problem } from "../../shared/problems";
 
 /** A Kubernetes object that has passed `objectProblems`. */
@@ -11,10 +12,6 @@ export interface KubernetesObject {
     readonly annotations?: Readonly<Record<string, string>>;
   };
   readonly [field: string]: unknown;
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value)?.constructor?.name === "Object";
 }
 
 export function* objectProblems(object: Readonly<Record<string, unknown>>): Iterable<Problem> {

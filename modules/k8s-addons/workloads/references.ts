@@ -1,4 +1,4 @@
-import { isMap } from "./objects";
+import { isMap } from "../../shared/maps";
 
 /** In values and manifests, `{ ekstackRef: NAME }` stands for something that is known only once it is deployed. */
 export const REFERENCE = "ekstackRef";

@@ -79,7 +79,13 @@ const eks = new EKS({
       const url = new URL(path, "http://eks.invalid");
       for (const [key, values] of Object.entries(query))
         for (const each of [values].flat()) url.searchParams.append(key, each);
-      const answer = await api.handle({ method, url, region, caller, body: Buffer.from(body ?? "") });
+      const answer = await api.handle({
+        method,
+        url,
+        region,
+        caller,
+        body: Buffer.from(typeof body === "string" ? body : new Uint8Array(body ?? [])),
+      });
       return { response: { statusCode: answer.status, headers: answer.headers, body: Buffer.from(answer.body) } };
     },
   },

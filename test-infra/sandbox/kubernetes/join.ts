@@ -25,7 +25,7 @@ export function isLabel(key: string, value = ""): boolean {
   return validKey && (value === "" || NAME.test(value));
 }
 
-export const isReservedLabel = (key: string): boolean =>
+const isReservedLabel = (key: string): boolean =>
   /(^|\.)(kubernetes|k8s)\.io\//.test(key) &&
   !/(^|\.)(kubelet|node)\.kubernetes\.io\//.test(key) &&
   !OWN_LABELS.has(key);
