@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { defaultConfigFile, loadConfig } from "../../config/load";
 import { UserError } from "../errors";
-import { print } from "../ui";
+import { print, table } from "../ui";
 import { completeAnswers, type InitOptions } from "./answers";
 import { packagePath, prepareFolder } from "./folder";
 import { starterConfig } from "./starter";
@@ -30,5 +30,5 @@ export async function init({ file = defaultConfigFile(), createBucket, ...flags 
     [`ekstack plan${flag}`, "see what it would make"],
     [`ekstack apply${flag}`, "make it"],
   ];
-  print(`\nNext:\n${steps.map(([command, why]) => `  ${command}    # ${why}`).join("\n")}`);
+  print(`\nNext:\n${table(steps.map(([command, why]) => [`  ${command}`, `# ${why}`]))}`);
 }
