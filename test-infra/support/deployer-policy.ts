@@ -52,6 +52,30 @@ export const DEPENDENT_ACTIONS: Readonly<Record<string, readonly string[]>> = {
   "ssm:PutParameter": ["ssm:AddTagsToResource", "ssm:RemoveTagsFromResource"],
 };
 
+/** What changes or removes the thing that a call makes, where no scenario happens to, or only after a failure. */
+const LATER_ACTIONS: Readonly<Record<string, readonly string[]>> = {
+  "autoscaling:CreateAutoScalingGroup": [
+    "autoscaling:AttachLoadBalancerTargetGroups",
+    "autoscaling:DetachLoadBalancerTargetGroups",
+    "autoscaling:ResumeProcesses",
+    "autoscaling:SetInstanceProtection",
+  ],
+  "ec2:CreateFlowLogs": ["ec2:DeleteFlowLogs"],
+  "ec2:CreateRoute": ["ec2:ReplaceRoute", "ec2:CreateEgressOnlyInternetGateway", "ec2:DeleteEgressOnlyInternetGateway"],
+  "ec2:CreateSubnet": ["ec2:ModifySubnetAttribute"],
+  "eks:AssociateIdentityProviderConfig": ["eks:DisassociateIdentityProviderConfig"],
+  "eks:CreatePodIdentityAssociation": ["eks:UpdatePodIdentityAssociation"],
+  "elasticloadbalancing:DeleteLoadBalancer": ["elasticloadbalancing:DeleteTargetGroup"],
+  "iam:CreateRole": [
+    "iam:UpdateAssumeRolePolicy",
+    "iam:PutRolePermissionsBoundary",
+    "iam:DeleteRolePermissionsBoundary",
+  ],
+  "logs:CreateLogGroup": ["logs:DeleteRetentionPolicy", "logs:DisassociateKmsKey"],
+  "s3:CreateBucket": ["s3:GetBucketTagging"],
+  "sqs:CreateQueue": ["sqs:SetQueueAttributes"],
+};
+
 /**
  * Which of a service's `Describe` and `List` calls a run makes depends on what it happens to wait for, so the policy
  * allows them together. Not so in S3, where a listing reads other people's data.
@@ -60,13 +84,17 @@ function permissionsFor(call: string): readonly string[] {
   return PERMISSIONS[call] ?? [call.replace(/^((?!s3:)[\w-]+:(?:Describe|List))\w+$/, "$1*")];
 }
 
+function comesWith(call: string): string[] {
+  return [...(DEPENDENT_ACTIONS[call] ?? []), ...(LATER_ACTIONS[call] ?? [])];
+}
+
 function sorted(actions: readonly string[]): string[] {
   return [...new Set(actions)].sort();
 }
 
 export function policyFor(calls: readonly string[]): { Version: string; Statement: Statement[] } {
   const recorded = sorted(calls.flatMap(permissionsFor));
-  const dependent = sorted(calls.flatMap((call) => DEPENDENT_ACTIONS[call] ?? []).flatMap(permissionsFor));
+  const dependent = sorted(calls.flatMap(comesWith).flatMap(permissionsFor));
   return {
     Version: "2012-10-17",
     Statement: [
