@@ -2,9 +2,6 @@
 import { Command, Option } from "commander";
 import { down, env, serve, up } from "./daemon";
 
-// The sandbox's own SDK clients would print a notice about Node 20 into the middle of the command's output.
-process.removeAllListeners("warning");
-
 const program = new Command("ekstack-sandbox")
   .description("A local AWS and EKS on loopback, to rehearse on.")
   .enablePositionalOptions()

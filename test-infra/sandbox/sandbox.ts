@@ -7,6 +7,9 @@ import { asset } from "./paths";
 import { onExit } from "./processes";
 import { installTools } from "./tools";
 
+// On Node 20 the AWS SDK would open every start with a notice about its own future releases.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 export interface Sandbox extends Address {
   /** Settles when `ekstack-sandbox down` asks for it. */
   readonly stopRequested: Promise<void>;
